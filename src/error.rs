@@ -1,0 +1,152 @@
+//! The crate's error type, and the argument checks that produce it.
+
+use std::{io, path::PathBuf, sync::Arc};
+
+/// The result of every fallible call in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Each message names the value, what is wrong with it, and what to do.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message says what its fields are")]
+pub enum Error {
+    /// An argument is outside its domain.
+    #[error("{name} is {value:?}, but must be {requirement}")]
+    InvalidParameter { name: &'static str, value: f64, requirement: &'static str },
+
+    /// A matrix or list has no elements, or a count is zero.
+    #[error("{name} is empty or zero; give at least one")]
+    Empty { name: &'static str },
+
+    /// A count is past one of the crate's stated limits.
+    #[error("{name} is {value}, but the limit is {limit}")]
+    LimitExceeded { name: &'static str, value: usize, limit: usize },
+
+    /// A dense matrix is past [`MAX_SIZE`](crate::MAX_SIZE).
+    #[error(
+        "a dense {rows} × {columns} matrix needs {:.3e} bytes, and the limit is {} × {1} entries; \
+         `TridiagonalGoe`, `Streamed` and `lanczos` reach larger sizes",
+        8.0 * *.rows as f64 * *.columns as f64, crate::MAX_SIZE
+    )]
+    TooLarge { rows: usize, columns: usize },
+
+    /// The system refused an allocation.
+    #[error("could not allocate {bytes} bytes; free some memory or use a smaller size")]
+    OutOfMemory { bytes: usize },
+
+    /// A matrix that must be square is not.
+    #[error("the matrix is {rows} × {columns}, but must be square")]
+    NotSquare { rows: usize, columns: usize },
+
+    /// Two sizes that must agree do not.
+    #[error("{name} is {found}, but must be {expected}")]
+    SizeMismatch { name: &'static str, expected: usize, found: usize },
+
+    /// Two mirrored entries differ by more than rounding explains.
+    #[error(
+        "entry ({row}, {column}) is {value:?} but entry ({column}, {row}) is {mirror:?}; \
+         pass a symmetric matrix, such as (A + Aᵀ)/2"
+    )]
+    NotSymmetric { row: usize, column: usize, value: f64, mirror: f64 },
+
+    /// A given or computed matrix holds NaN or an infinity.
+    #[error("entry ({row}, {column}) is {value}; entries must be finite")]
+    NonFiniteEntry { row: usize, column: usize, value: f64 },
+
+    /// A list holds NaN or an infinity.
+    #[error("element {index} of {name} is {value}; it must be finite")]
+    NonFiniteElement { name: &'static str, index: usize, value: f64 },
+
+    /// A function is NaN or infinite at a point where it is needed.
+    #[error("the function is {value} at x = {x:?}; it must be finite wherever its input can fall")]
+    NonFiniteFunction { x: f64, value: f64 },
+
+    /// σ is NaN or infinite on an entry of a matrix.
+    #[error("σ({x:?}) is {value}, at entry ({row}, {column}); σ must be finite on every entry")]
+    NonFiniteImage { row: usize, column: usize, x: f64, value: f64 },
+
+    /// σ has infinite variance under the law of its input.
+    #[error(
+        "σ is not square-integrable: it has infinite variance under the law of its input \
+         (the integral of σ² does not settle near x = {near:.4e}); bound σ or use lighter tails"
+    )]
+    NotSquareIntegrable { near: f64 },
+
+    /// An expectation does not exist.
+    #[error("the expectation is not finite (the integral does not settle near x = {near:.4e})")]
+    NotIntegrable { near: f64 },
+
+    /// A result is too large for `f64`.
+    #[error("{name} overflows f64; rescale the input")]
+    Overflow { name: &'static str },
+
+    /// An iteration reached its cap.
+    #[error("{name} did not converge: {advice}")]
+    NotConverged { name: &'static str, advice: &'static str },
+
+    /// The linear-algebra back end failed, or its answer failed verification.
+    #[error("the linear-algebra back end failed ({detail}); update it, or build with another GEP_BACKEND")]
+    Backend { detail: String },
+
+    /// A word in matrices uses a letter that names none.
+    #[error("the letter {letter:?} names no matrix; use {known}")]
+    UnknownLetter { letter: char, known: String },
+
+    /// The theory, or this crate, does not cover the request.
+    #[error("{request} is not supported: {reason}")]
+    Unsupported { request: &'static str, reason: &'static str },
+
+    /// A file could not be written.
+    #[error("could not write {}: {source}", .path.display())]
+    Io { path: PathBuf, source: Arc<io::Error> },
+}
+
+/// `value`, if `holds`; otherwise the error that states the `requirement`.
+pub(crate) fn require(holds: bool, name: &'static str, value: f64, requirement: &'static str) -> Result<f64> {
+    if holds { Ok(value) } else { Err(Error::InvalidParameter { name, value, requirement }) }
+}
+
+pub(crate) fn finite(name: &'static str, value: f64) -> Result<f64> {
+    require(value.is_finite(), name, value, "finite")
+}
+
+pub(crate) fn positive(name: &'static str, value: f64) -> Result<f64> {
+    require(value.is_finite() && value > 0.0, name, value, "positive and finite")
+}
+
+pub(crate) fn non_negative(name: &'static str, value: f64) -> Result<f64> {
+    require(value.is_finite() && value >= 0.0, name, value, "finite and not negative")
+}
+
+pub(crate) fn at_most(name: &'static str, value: usize, limit: usize) -> Result<usize> {
+    if value <= limit { Ok(value) } else { Err(Error::LimitExceeded { name, value, limit }) }
+}
+
+/// A count from 1 to `limit`.
+pub(crate) fn count(name: &'static str, value: usize, limit: usize) -> Result<usize> {
+    if value == 0 { Err(Error::Empty { name }) } else { at_most(name, value, limit) }
+}
+
+pub(crate) fn same_size(name: &'static str, expected: usize, found: usize) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::SizeMismatch { name, expected, found }) }
+}
+
+/// A list that is not empty and holds finite numbers only.
+pub(crate) fn finite_list(name: &'static str, values: &[f64]) -> Result<()> {
+    count(name, values.len(), usize::MAX)?;
+    match values.iter().position(|value| !value.is_finite()) {
+        Some(index) => Err(Error::NonFiniteElement { name, index, value: values[index] }),
+        None => Ok(()),
+    }
+}
+
+/// A computed `value`, unless it has overflowed.
+pub(crate) fn representable(name: &'static str, value: f64) -> Result<f64> {
+    if value.is_finite() { Ok(value) } else { Err(Error::Overflow { name }) }
+}
+
+/// `function(x)`, unless it is not finite.
+pub(crate) fn finite_at(function: impl Fn(f64) -> f64, x: f64) -> Result<f64> {
+    let value = function(x);
+    if value.is_finite() { Ok(value) } else { Err(Error::NonFiniteFunction { x, value }) }
+}

@@ -1,0 +1,83 @@
+//! The back-end calls on `faer`.
+
+use faer::diag::DiagMut;
+use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
+use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
+use faer::linalg::householder::{
+    apply_block_householder_sequence_on_the_left_in_place_scratch as reflect_scratch,
+    apply_block_householder_sequence_on_the_left_in_place_with_conj as reflect,
+};
+use faer::linalg::matmul::matmul;
+use faer::linalg::qr::no_pivoting::factor::{qr_in_place, qr_in_place_scratch, recommended_block_size};
+use faer::{Accum, Conj, MatMut, MatRef, Par};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2};
+
+use crate::error::{Error, Result};
+use crate::linalg::zeros;
+
+/// `faer` is told its parallelism in each call, so there is no setting to hold.
+pub(crate) struct SingleThreaded(());
+
+impl SingleThreaded {
+    pub(crate) fn new() -> Self {
+        Self(())
+    }
+}
+
+fn borrow(view: ArrayView2<'_, f64>) -> MatRef<'_, f64> {
+    // SAFETY: the pointer, shape and strides are those of a view that is borrowed for the same lifetime.
+    unsafe { MatRef::from_raw_parts(view.as_ptr(), view.nrows(), view.ncols(), view.strides()[0], view.strides()[1]) }
+}
+
+fn borrow_mut(mut view: ArrayViewMut2<'_, f64>) -> MatMut<'_, f64> {
+    let ((rows, columns), down, across) = (view.dim(), view.strides()[0], view.strides()[1]);
+    // SAFETY: as in `borrow`; the view is exclusive, and is consumed here.
+    unsafe { MatMut::from_raw_parts_mut(view.as_mut_ptr(), rows, columns, down, across) }
+}
+
+fn workspace(need: StackReq) -> Result<MemBuffer> {
+    MemBuffer::try_new(need).map_err(|_| Error::OutOfMemory { bytes: need.size_bytes() })
+}
+
+/// `target += factor · left · right` on the calling thread.
+pub(crate) fn multiply(target: ArrayViewMut2<f64>, factor: f64, left: ArrayView2<f64>, right: ArrayView2<f64>) {
+    matmul(borrow_mut(target), Accum::Add, borrow(left), borrow(right), factor, Par::Seq);
+}
+
+/// Q and the diagonal of R, in the QR factorisation of a square matrix of full rank.
+pub(crate) fn orthogonal_factor(mut matrix: Array2<f64>) -> Result<(Array2<f64>, Vec<f64>)> {
+    let size = matrix.nrows();
+    let block = recommended_block_size::<f64>(size, size);
+    let need = qr_in_place_scratch::<f64>(size, size, block, Par::Seq, Default::default());
+    let mut buffer = workspace(need.or(reflect_scratch::<f64>(size, block, size)))?;
+    let stack = MemStack::new(&mut buffer);
+    let mut factors = zeros(size, block)?.reversed_axes();
+    qr_in_place(borrow_mut(matrix.view_mut()), borrow_mut(factors.view_mut()), Par::Seq, stack, Default::default());
+    let mut q = zeros(size, size)?.reversed_axes();
+    q.diag_mut().fill(1.0);
+    reflect(borrow(matrix.view()), borrow(factors.view()), Conj::No, borrow_mut(q.view_mut()), Par::Seq, stack);
+    Ok((q, matrix.diag().to_vec()))
+}
+
+/// The ascending eigenvalues of a row-major symmetric matrix.
+pub(crate) fn eigenvalues(matrix: Array2<f64>) -> Result<Vec<f64>> {
+    decompose(&matrix, None)
+}
+
+/// The ascending eigenvalues of a row-major symmetric matrix, and its eigenvectors as columns.
+pub(crate) fn eigenpairs(matrix: Array2<f64>) -> Result<(Vec<f64>, Array2<f64>)> {
+    let mut vectors = zeros(matrix.nrows(), matrix.nrows())?.reversed_axes();
+    Ok((decompose(&matrix, Some(borrow_mut(vectors.view_mut())))?, vectors))
+}
+
+fn decompose(matrix: &Array2<f64>, vectors: Option<MatMut<f64>>) -> Result<Vec<f64>> {
+    let size = matrix.nrows();
+    let threads = if size < 256 { Par::Seq } else { Par::rayon(0) };
+    let wanted = if vectors.is_some() { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No };
+    let mut buffer = workspace(self_adjoint_evd_scratch::<f64>(size, wanted, threads, Default::default()))?;
+    let mut values = vec![0.0; size];
+    let (diagonal, stack) = (DiagMut::from_slice_mut(&mut values), MemStack::new(&mut buffer));
+    self_adjoint_evd(borrow(matrix.t()), diagonal, vectors, threads, stack, Default::default())
+        .map_err(|error| Error::Backend { detail: format!("faer returned {error:?}") })?;
+    Ok(values)
+}

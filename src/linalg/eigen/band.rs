@@ -1,0 +1,144 @@
+//! Stage 1: from a dense matrix to a band, with all O(N³) work in matrix products.
+//!
+//! Each step reflects a panel of `B` columns into the band. With Q = I − VTVᵀ, the rest of the matrix becomes
+//! QᵀAQ = A − VWᵀ − WVᵀ, where W = AVT − ½V(TᵀVᵀAVT).
+//!
+//! Only the lower triangle is kept, in column blocks on a fixed grid. The blocks on the diagonal are kept whole, so
+//! that general products serve throughout.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
+
+use super::bulge::Band;
+use super::householder::{Factors, column_major, factorize, times};
+use crate::linalg::products::join_if;
+use crate::linalg::{backend::SingleThreaded, multiply};
+
+/// Below this many remaining rows, a step is too short to share between threads.
+const SHARED_ROWS: usize = 192;
+
+/// The width of the grid's blocks, a multiple of `B`. Wide blocks waste work on the diagonal; narrow ones, on packing.
+pub(super) fn block_width<const B: usize>(size: usize) -> usize {
+    let width = match size {
+        ..700 => 64,
+        700..3000 => 128,
+        _ => 256,
+    };
+    width.max(B)
+}
+
+/// Reduces a column-major matrix, of which the blocks on and below the diagonal are read and destroyed.
+pub(super) fn reduce<const B: usize>(mut matrix: ArrayViewMut2<f64>) -> Band<B> {
+    let _guard = SingleThreaded::new();
+    let size = matrix.nrows();
+    let width = block_width::<B>(size);
+    let mut band = Band::zeros(size);
+    let mut panel = take_panel(matrix.slice_mut(s![.., ..B.min(size)]), 0, &mut band);
+    // The columns [V W V]: the first two thirds times the transpose of the last two is VWᵀ + WVᵀ.
+    let mut buffer = column_major(size, 3 * B);
+
+    for start in (B..size).step_by(B) {
+        let mut rest = matrix.slice_mut(s![start.., start..]);
+        let grid = Grid { offset: start % width, width, size: size - start };
+        let mut sides = buffer.slice_mut(s![..grid.size, ..]);
+        let (mut v, w, mut v_again) = sides.multi_slice_mut((s![.., ..B], s![.., B..2 * B], s![.., 2 * B..]));
+        v.assign(&panel.v);
+        v_again.assign(&panel.v);
+        compute_w(w, rest.view(), &panel, grid);
+        let update = Update { left: sides.slice(s![.., ..2 * B]), right: sides.slice(s![.., B..]), grid };
+
+        // The next panel is factorised while the other columns are still being updated.
+        let (mut next, others) = rest.view_mut().split_at(Axis(1), B.min(grid.size));
+        let look_ahead = || {
+            update.apply(next.view_mut(), 0);
+            panel = take_panel(next, start, &mut band);
+        };
+        join_if(grid.size > SHARED_ROWS, look_ahead, || update.apply(others, B));
+    }
+    band
+}
+
+struct Panel {
+    v: Array2<f64>,
+    t: Array2<f64>,
+}
+
+/// Moves the columns that begin at the diagonal entry `start` into the band, and returns the reflection that takes.
+fn take_panel<const B: usize>(columns: ArrayViewMut2<f64>, start: usize, band: &mut Band<B>) -> Panel {
+    let (rows, width) = columns.dim();
+    let mut v = column_major(rows - width, width);
+    v.assign(&columns.slice(s![width.., ..]));
+    let Factors { t, r } = factorize(v.view_mut());
+    for j in 0..width {
+        let entries = columns.slice(s![j..width, j]).into_iter().chain(r.slice(s![..=j, j]));
+        band.column_mut(start + j).iter_mut().zip(entries).for_each(|(target, entry)| *target = *entry);
+    }
+    Panel { v, t }
+}
+
+/// The blocks of the part that remains, whose first block has lost `offset` rows and columns.
+#[derive(Clone, Copy)]
+struct Grid {
+    offset: usize,
+    width: usize,
+    size: usize,
+}
+
+impl Grid {
+    fn block_of(&self, index: usize) -> Range<usize> {
+        let end = (index + self.offset + 1).next_multiple_of(self.width) - self.offset;
+        end.saturating_sub(self.width)..end.min(self.size)
+    }
+
+    /// Calls `work` on the part of `matrix` in each block, where its `axis` begins at index `first`.
+    fn for_each_block<F>(&self, matrix: ArrayViewMut2<f64>, axis: Axis, first: usize, work: &F)
+    where
+        F: Fn(ArrayViewMut2<f64>, Range<usize>) + Sync,
+    {
+        let end = first + matrix.len_of(axis);
+        if first == end {
+            return;
+        }
+        let cut = self.block_of(first.midpoint(end)).start.max(self.block_of(first).end);
+        if cut >= end {
+            return work(matrix, first..end);
+        }
+        let (before, after) = matrix.split_at(axis, cut - first);
+        join_if(
+            self.size > SHARED_ROWS,
+            || self.for_each_block(before, axis, first, work),
+            || self.for_each_block(after, axis, cut, work),
+        );
+    }
+}
+
+fn compute_w(mut w: ArrayViewMut2<f64>, matrix: ArrayView2<f64>, Panel { v, t }: &Panel, grid: Grid) {
+    grid.for_each_block(w.view_mut(), Axis(0), 0, &|mut w, rows| {
+        let end = rows.end;
+        let mut product = times(matrix.slice(s![rows.clone(), ..end]), v.slice(s![..end, ..]));
+        multiply(product.view_mut(), 1.0, matrix.slice(s![end.., rows]).t(), v.slice(s![end.., ..]));
+        w.fill(0.0);
+        multiply(w, 1.0, product.view(), t.view());
+    });
+    let inner = times(t.t(), times(v.t(), w.view()).view());
+    multiply(w, -0.5, v.view(), inner.view());
+}
+
+/// The subtraction of `left · rightᵀ`.
+struct Update<'a> {
+    left: ArrayView2<'a, f64>,
+    right: ArrayView2<'a, f64>,
+    grid: Grid,
+}
+
+impl Update<'_> {
+    /// Applies it to the columns that begin at index `first`.
+    fn apply(&self, columns: ArrayViewMut2<f64>, first: usize) {
+        self.grid.for_each_block(columns, Axis(1), first, &|block, range| {
+            let top = range.start;
+            let (left, right) = (self.left.slice(s![top.., ..]), self.right.slice(s![range, ..]));
+            multiply(block.slice_move(s![top.., ..]), -1.0, left, right.t());
+        });
+    }
+}

@@ -1,0 +1,104 @@
+//! Householder reflections, one at a time and in blocks.
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder, s};
+
+use crate::linalg::{add_scaled, dot, multiply};
+
+/// The reflection I − τvvᵀ with v₀ = 1 that maps a vector onto its first axis.
+pub(super) struct Reflection {
+    pub(super) tau: f64,
+    /// The first entry of the image; the others are zero.
+    pub(super) image: f64,
+    /// The rest of v is the rest of the vector times this.
+    pub(super) factor: f64,
+}
+
+impl Reflection {
+    /// From the vector's first entry and the sum of squares of the others, in a matrix of norm 1 or more.
+    #[inline(always)]
+    pub(super) fn new(first: f64, rest: f64) -> Self {
+        // Reflecting what is far below rounding level would only breed slow subnormal numbers.
+        if rest < 1e-60 {
+            return Self { tau: 0.0, image: first, factor: 0.0 };
+        }
+        let image = -(first * first + rest).sqrt().copysign(first);
+        Self { tau: (image - first) / image, image, factor: (first - image).recip() }
+    }
+}
+
+pub(super) fn column_major(rows: usize, columns: usize) -> Array2<f64> {
+    Array2::zeros((rows, columns).f())
+}
+
+/// The factors of a tall matrix, (I − VTVᵀ)·R, apart from V.
+pub(super) struct Factors {
+    pub(super) t: Array2<f64>,
+    pub(super) r: Array2<f64>,
+}
+
+/// Factorises a column-major panel, and leaves V in its place.
+pub(super) fn factorize(panel: ArrayViewMut2<f64>) -> Factors {
+    let width = panel.ncols();
+    let mut factors = Factors { t: column_major(width, width), r: column_major(width, width) };
+    factorize_columns(panel, 0, factors.t.view_mut(), factors.r.view_mut());
+    factors
+}
+
+/// Handles the panel's columns from `first` on, by halving, so that most of the work is in matrix products.
+fn factorize_columns(columns: ArrayViewMut2<f64>, first: usize, t: ArrayViewMut2<f64>, r: ArrayViewMut2<f64>) {
+    if columns.ncols() <= 8 {
+        return factorize_narrow(columns, first, t, r);
+    }
+    let half = columns.ncols() / 2;
+    let ((mut left, mut right), (r_left, r_right)) = (columns.split_at(Axis(1), half), r.split_at(Axis(1), half));
+    let (top, bottom) = t.split_at(Axis(0), half);
+    let ((mut t_left, corner), mut t_right) = (top.split_at(Axis(1), half), bottom.slice_move(s![.., half..]));
+
+    factorize_columns(left.view_mut(), first, t_left.view_mut(), r_left);
+    let weights = times(t_left.t(), times(left.t(), right.view()).view());
+    multiply(right.view_mut(), -1.0, left.view(), weights.view());
+    factorize_columns(right.view_mut(), first + half, t_right.view_mut(), r_right);
+    let overlap = times(t_left.view(), times(left.t(), right.view()).view());
+    multiply(corner, -1.0, overlap.view(), t_right.view());
+}
+
+fn factorize_narrow(
+    mut columns: ArrayViewMut2<f64>,
+    first: usize,
+    mut t: ArrayViewMut2<f64>,
+    mut r: ArrayViewMut2<f64>,
+) {
+    let mut columns: Vec<&mut [f64]> =
+        columns.axis_iter_mut(Axis(1)).map(|column| column.into_slice().expect("columns are contiguous")).collect();
+    for j in 0..columns.len() {
+        let (done, rest) = columns.split_at_mut(j);
+        let (column, later) = rest.split_first_mut().expect("column j exists");
+        let pivot = (first + j).min(column.len());
+        let (above, v) = column.split_at_mut(pivot);
+        for (i, entry) in above.iter_mut().enumerate() {
+            r[[i, j]] = std::mem::take(entry);
+        }
+        let Some((head, tail)) = v.split_first_mut() else { continue };
+        let Reflection { tau, image, factor } = Reflection::new(*head, dot(tail, tail));
+        (r[[pivot, j]], t[[j, j]], *head) = (image, tau, 1.0);
+        tail.iter_mut().for_each(|entry| *entry *= factor);
+
+        for other in later {
+            let weight = tau * dot(v, &other[pivot..]);
+            add_scaled(&mut other[pivot..], -weight, v);
+        }
+        for (k, earlier) in done.iter().enumerate() {
+            let weight = tau * dot(v, &earlier[pivot..]);
+            for i in 0..=k {
+                t[[i, j]] -= weight * t[[i, k]];
+            }
+        }
+    }
+}
+
+/// A column-major product on the calling thread.
+pub(super) fn times(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f64> {
+    let mut result = column_major(left.nrows(), right.ncols());
+    multiply(result.view_mut(), 1.0, left, right);
+    result
+}

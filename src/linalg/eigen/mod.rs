@@ -1,0 +1,103 @@
+//! Symmetric eigenproblems.
+//!
+//! Eigenvalues alone take three stages: dense to band by matrix products ([`band`]), band to tridiagonal ([`bulge`]),
+//! and the roots of the characteristic polynomial ([`tridiagonal`]). The back ends' own drivers spend half their
+//! operations in matrix–vector products, which run at the speed of memory.
+
+mod band;
+mod bulge;
+mod householder;
+mod sturm;
+#[cfg(test)]
+mod tests;
+mod tridiagonal;
+
+use ndarray::{Array2, ArrayView2, Axis, s};
+use rayon::prelude::*;
+pub(crate) use tridiagonal::Tridiagonal;
+
+use super::{backend, binary_scale, dot, largest_magnitude, map_into, zeroed, zeros};
+use crate::error::{self, Error, Result};
+
+/// The ascending eigenvalues of a finite, row-major, symmetric matrix.
+pub(crate) fn eigenvalues(matrix: ArrayView2<f64>) -> Result<Vec<f64>> {
+    let invariants = Invariants::of(matrix);
+    // Without optimisation the stages written here are far slower than a compiled LAPACK.
+    let values = match matrix.nrows() {
+        size if size < 64 || cfg!(all(lapack, unoptimized)) => backend::eigenvalues(invariants.normalize(matrix)?),
+        size if size < 400 => in_stages::<16>(matrix, invariants.scale),
+        size if size < 3000 => in_stages::<32>(matrix, invariants.scale),
+        _ => in_stages::<64>(matrix, invariants.scale),
+    };
+    invariants.verify(values?)
+}
+
+/// The ascending eigenvalues of a finite, row-major, symmetric matrix, and its eigenvectors as columns.
+pub(crate) fn eigenpairs(matrix: ArrayView2<f64>) -> Result<(Vec<f64>, Array2<f64>)> {
+    let invariants = Invariants::of(matrix);
+    let (values, vectors) = backend::eigenpairs(invariants.normalize(matrix)?)?;
+    Ok((invariants.verify(values)?, vectors))
+}
+
+/// The eigenvalues of `matrix / scale`, through a band of half-width `B`.
+fn in_stages<const B: usize>(matrix: ArrayView2<f64>, scale: f64) -> Result<Vec<f64>> {
+    let size = matrix.nrows();
+    // An odd number of cache lines from column to column spreads the columns over the cache.
+    let stride = size.next_multiple_of(16) + 8;
+    let mut work = Array2::from_shape_vec((size, stride), zeroed(size * stride)?).expect("the length is the shape's");
+    let rows = work.axis_iter_mut(Axis(0)).into_par_iter().enumerate().with_min_len(256);
+    rows.for_each(|(index, target)| {
+        let start = index - index % band::block_width::<B>(size);
+        let target = &mut target.into_slice().expect("rows are contiguous")[start..size];
+        map_into(target, &row(matrix, index)[start..], |entry| entry * scale.recip());
+    });
+    let band = band::reduce::<B>(work.slice_mut(s![.., ..size]).reversed_axes());
+    drop(work);
+    Ok(band.tridiagonalize().eigenvalues())
+}
+
+fn row<'a>(matrix: ArrayView2<'a, f64>, index: usize) -> &'a [f64] {
+    matrix.index_axis_move(Axis(0), index).to_slice().expect("rows are contiguous")
+}
+
+/// What the eigenvalues of a matrix must add up to. Some OpenBLAS builds compute wrong results on new processors.
+struct Invariants {
+    /// The matrix is divided by this power of two, so that nothing later overflows or underflows.
+    scale: f64,
+    trace: f64,
+    sum_of_squares: f64,
+}
+
+impl Invariants {
+    fn of(matrix: ArrayView2<f64>) -> Self {
+        let size = matrix.nrows();
+        let largest = (0..size).map(|i| largest_magnitude(&row(matrix, i)[i..])).fold(0.0, f64::max);
+        let scale = binary_scale(largest);
+        let (mut trace, mut sum_of_squares, mut scaled) = (0.0, 0.0, vec![0.0; size]);
+        for i in 0..size {
+            let upper = &mut scaled[i..];
+            map_into(upper, &row(matrix, i)[i..], |entry| entry * scale.recip());
+            trace += upper[0];
+            sum_of_squares += 2.0 * dot(upper, upper) - upper[0] * upper[0];
+        }
+        Self { scale, trace, sum_of_squares }
+    }
+
+    fn normalize(&self, matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
+        let mut normalized = zeros(matrix.nrows(), matrix.ncols())?;
+        let factor = self.scale.recip();
+        normalized.zip_mut_with(&matrix, |target, entry| *target = entry * factor);
+        Ok(normalized)
+    }
+
+    /// Checks the eigenvalues of the normalised matrix, and returns those of the matrix itself.
+    fn verify(&self, values: Vec<f64>) -> Result<Vec<f64>> {
+        let (norm, tolerance) = (self.sum_of_squares.sqrt(), 1e-12 * values.len() as f64);
+        let trace_holds = (values.iter().sum::<f64>() - self.trace).abs() <= tolerance * norm;
+        let norm_holds = (dot(&values, &values).sqrt() - norm).abs() <= tolerance * norm;
+        if !(trace_holds && norm_holds) {
+            return Err(Error::Backend { detail: "the eigenvalues miss the matrix's trace or Frobenius norm".into() });
+        }
+        values.into_iter().map(|value| error::representable("an eigenvalue", value * self.scale)).collect()
+    }
+}

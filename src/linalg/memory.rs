@@ -1,0 +1,53 @@
+//! Allocation that fails with an error instead of an abort.
+
+use ndarray::{Array2, ArrayRef2};
+
+use crate::error::{self, Error, Result};
+
+/// The largest N of a dense N × N matrix (8.6 GB). Beyond it, LAPACK's 32-bit workspace sizes overflow.
+pub const MAX_SIZE: usize = 32_766;
+
+/// Refuses an empty shape, and one with more entries than the largest square matrix.
+pub(crate) fn check_shape(rows: usize, columns: usize) -> Result<()> {
+    error::count("the size of the matrix", rows.min(columns), usize::MAX)?;
+    if rows.saturating_mul(columns) > MAX_SIZE * MAX_SIZE {
+        return Err(Error::TooLarge { rows, columns });
+    }
+    Ok(())
+}
+
+/// A vector of zeros.
+pub(crate) fn zeroed(length: usize) -> Result<Vec<f64>> {
+    let mut values = bytemuck::allocation::try_zeroed_vec(length)
+        .map_err(|()| Error::OutOfMemory { bytes: length.saturating_mul(size_of::<f64>()) })?;
+    prefer_huge_pages(&mut values);
+    Ok(values)
+}
+
+/// A row-major matrix of zeros.
+pub(crate) fn zeros(rows: usize, columns: usize) -> Result<Array2<f64>> {
+    check_shape(rows, columns)?;
+    Ok(Array2::from_shape_vec((rows, columns), zeroed(rows * columns)?).expect("the length matches the shape"))
+}
+
+/// A row-major copy of a matrix in any memory order.
+pub(crate) fn copy(matrix: &ArrayRef2<f64>) -> Result<Array2<f64>> {
+    let mut copy = zeros(matrix.nrows(), matrix.ncols())?;
+    copy.assign(matrix);
+    Ok(copy)
+}
+
+/// With 4 KiB pages, touching a large matrix for the first time costs more than drawing its entries.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages(values: &mut [f64]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
+    let skipped = bytes.as_ptr().align_offset(HUGE_PAGE);
+    if let Some(aligned) = bytes.get_mut(skipped..).filter(|rest| rest.len() >= HUGE_PAGE) {
+        // SAFETY: the range starts on a page boundary inside memory that we own, and this advice changes no contents.
+        unsafe { libc::madvise(aligned.as_mut_ptr().cast(), aligned.len(), libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages(_: &mut [f64]) {}

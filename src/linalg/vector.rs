@@ -1,0 +1,88 @@
+//! Operations on slices, with the processor's vector instructions chosen at run time.
+
+use pulp::{Arch, Simd, WithSimd};
+
+/// Runs `work`, compiled for the widest vector instructions that this processor has.
+#[inline(always)]
+fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+    struct Work<F>(F);
+    impl<T, F: FnOnce() -> T> WithSimd for Work<F> {
+        type Output = T;
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, _: S) -> T {
+            self.0()
+        }
+    }
+    Arch::new().dispatch(Work(work))
+}
+
+/// Combines `term(aᵢ, bᵢ)` over two slices, in a fixed number of lanes so that every processor rounds alike.
+#[inline(always)]
+fn reduce(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64, combine: impl Fn(f64, f64) -> f64) -> f64 {
+    const LANES: usize = 16;
+    debug_assert_eq!(a.len(), b.len());
+    vectorized(
+        #[inline(always)]
+        || {
+            let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+            let mut lanes = [0.0; LANES];
+            for (a, b) in a.iter().zip(b) {
+                for i in 0..LANES {
+                    lanes[i] = combine(lanes[i], term(a[i], b[i]));
+                }
+            }
+            let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b));
+            rest.chain(lanes).fold(0.0, &combine)
+        },
+    )
+}
+
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    reduce(a, b, |a, b| a * b, |sum, term| sum + term)
+}
+
+/// The largest absolute value. NaN is passed over.
+pub(crate) fn largest_magnitude(values: &[f64]) -> f64 {
+    reduce(values, values, |value, _| value.abs(), |largest, size| if size > largest { size } else { largest })
+}
+
+/// The Euclidean norm, without overflow or underflow on the way.
+pub(crate) fn norm(values: &[f64]) -> f64 {
+    let plain = dot(values, values).sqrt();
+    if (1e-140..1e140).contains(&plain) {
+        return plain;
+    }
+    let scale = binary_scale(largest_magnitude(values));
+    scale * reduce(values, values, |value, _| (value / scale).powi(2), |sum, term| sum + term).sqrt()
+}
+
+/// The power of two at or just below `magnitude`, by which numbers divide exactly. Its reciprocal is finite.
+pub(crate) fn binary_scale(magnitude: f64) -> f64 {
+    if magnitude == 0.0 { 1.0 } else { libm::ldexp(1.0, libm::ilogb(magnitude).clamp(-1022, 1023)) }
+}
+
+/// `target += factor · source`.
+pub(crate) fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
+    vectorized(
+        #[inline(always)]
+        || target.iter_mut().zip(source).for_each(|(target, source)| *target += factor * source),
+    );
+}
+
+/// Writes `function` of each input, and says whether all results are finite.
+///
+/// A branch-free function that can be inlined runs on several inputs at once.
+#[inline]
+pub(crate) fn map_into(outputs: &mut [f64], inputs: &[f64], function: impl Fn(f64) -> f64) -> bool {
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut all_finite = true;
+            for (output, &input) in outputs.iter_mut().zip(inputs) {
+                *output = function(input);
+                all_finite &= output.is_finite();
+            }
+            all_finite
+        },
+    )
+}

@@ -1,0 +1,95 @@
+//! Bracketed root finding, by Chandrupatla's mix of bisection and inverse quadratic interpolation.
+
+/// A sign change of some function, narrowed one value at a time so that callers can batch the evaluations.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bracket {
+    /// The end that was evaluated last, as (x, value).
+    newest: (f64, f64),
+    /// The end of the other sign.
+    opposite: (f64, f64),
+    /// Where to look next, as a fraction of the way from `newest` to `opposite`.
+    fraction: f64,
+    steps: u32,
+}
+
+impl Bracket {
+    /// After this many steps only bisection is used, which bounds the search.
+    const INTERPOLATED_STEPS: u32 = 100;
+
+    /// A bracket between two points (x, value) whose values differ in sign.
+    pub(crate) fn new(one: (f64, f64), other: (f64, f64)) -> Self {
+        Self { newest: one, opposite: other, fraction: 0.5, steps: 0 }
+    }
+
+    /// The next point to evaluate, or `None` once the root is known to `tolerance` or to the last bit.
+    #[inline]
+    pub(crate) fn next(&self, tolerance: f64) -> Option<f64> {
+        let (a, b) = (self.newest.0, self.opposite.0);
+        let least = tolerance.max(f64::EPSILON * self.root().abs()).max(f64::MIN_POSITIVE) / (b - a).abs();
+        (least < 0.5 && self.newest.1 != 0.0).then(|| a + self.fraction.clamp(least, 1.0 - least) * (b - a))
+    }
+
+    /// Narrows the bracket with the function's `value` at `x`.
+    #[inline]
+    pub(crate) fn update(&mut self, x: f64, value: f64) {
+        let (c, fc) = if (value < 0.0) == (self.newest.1 < 0.0) {
+            self.newest
+        } else {
+            std::mem::replace(&mut self.opposite, self.newest)
+        };
+        self.newest = (x, value);
+        self.steps += 1;
+
+        let ((a, fa), (b, fb)) = (self.newest, self.opposite);
+        let (position, height) = ((a - b) / (c - b), (fa - fb) / (fc - fb));
+        let monotone = height * height < position && (1.0 - height).powi(2) < 1.0 - position;
+        self.fraction = if monotone && self.steps < Self::INTERPOLATED_STEPS {
+            fa / (fc - fb) * ((c - a) / (b - a) * (fb / (fc - fa)) - fc / (fb - fa))
+        } else {
+            0.5
+        };
+    }
+
+    /// The end at which the function is smaller in size.
+    #[inline]
+    pub(crate) fn root(&self) -> f64 {
+        if self.newest.1.abs() <= self.opposite.1.abs() { self.newest.0 } else { self.opposite.0 }
+    }
+
+    /// The root of `function` in this bracket.
+    pub(crate) fn solve(mut self, mut function: impl FnMut(f64) -> f64, tolerance: f64) -> f64 {
+        while let Some(x) = self.next(tolerance) {
+            self.update(x, function(x));
+        }
+        self.root()
+    }
+}
+
+/// The root of `function` between `a` and `b`, to the last bit. Without a sign change, the better end.
+pub(crate) fn between(mut function: impl FnMut(f64) -> f64, a: f64, b: f64) -> f64 {
+    let (fa, fb) = (function(a), function(b));
+    let bracket = Bracket::new((a, fa), (b, fb));
+    if (fa < 0.0) == (fb < 0.0) || fb == 0.0 { bracket.root() } else { bracket.solve(function, 0.0) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn smooth_roots_take_few_steps() {
+        let mut calls = 0;
+        let cubic = |x: f64| {
+            calls += 1;
+            x * x * x - 2.0
+        };
+        assert!((between(cubic, 0.0, 3.0) - 2f64.cbrt()).abs() < 5e-16);
+        assert!(calls < 14, "{calls} calls");
+    }
+
+    #[test]
+    fn jumps_and_infinite_ends_are_bisected() {
+        assert!((between(|x| if x < 0.3 { -1.0 } else { 1.0 }, 0.0, 1.0) - 0.3).abs() < 2e-16);
+        assert!((between(|x| 2.0 - 1.0 / x, 0.0, 3.0) - 0.5).abs() < 3e-16);
+    }
+}
