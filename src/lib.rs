@@ -1,7 +1,10 @@
 //! The Gaussian Equivalence Principle.
 #![allow(dead_code, unused_imports)]
+pub mod activation;
 mod error;
+pub mod hermite;
 mod linalg;
+mod quadrature;
 mod roots;
 pub use error::{Error, Result};
 pub use linalg::{Backend, MAX_SIZE, backend};

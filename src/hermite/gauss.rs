@@ -1,0 +1,68 @@
+//! Gauss–Hermite rules.
+
+use rayon::prelude::*;
+
+use super::{Polynomial, recurrence::Recurrence};
+use crate::error::{self, Result};
+use crate::linalg::Tridiagonal;
+use crate::quadrature::accurate_sum;
+
+/// The Gauss rule for the standard normal law: E f(z) ≈ Σ wᵢf(xᵢ), exact to degree 2n − 1 on n nodes.
+///
+/// ```
+/// let rule = gep::hermite::GaussHermite::new(3)?;
+/// assert!((rule.expectation(|z| z.powi(4))? - 3.0).abs() < 1e-14);
+/// # Ok::<(), gep::Error>(())
+/// ```
+///
+/// A fixed rule suits smooth functions only: 100 nodes miss ReLU's mean by 1.6e-3. [`Expansion`](super::Expansion)
+/// adapts to kinks and jumps.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GaussHermite {
+    nodes: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+impl GaussHermite {
+    /// The rule with this many nodes, in O(n²) operations.
+    ///
+    /// # Errors
+    ///
+    /// There are no nodes, or more than [`Polynomial::MAX_DEGREE`].
+    pub fn new(nodes: usize) -> Result<Self> {
+        let count = error::count("the number of nodes", nodes, Polynomial::MAX_DEGREE)?;
+        let roots = Tridiagonal::new(vec![0.0; count], (1..count).map(|k| (k as f64).sqrt()).collect()).eigenvalues();
+        let at = |x| (0..count).fold(Recurrence::new(x), |recurrence, _| recurrence.advance_orthonormal());
+        let polish = |index: usize| {
+            // One Newton step, with hₙ′ = √n·hₙ₋₁, gives the nodes near 0 their full relative accuracy.
+            let guess = 0.5 * (roots[index] - roots[count - 1 - index]);
+            let near = at(guess);
+            let node = guess - near.current / ((count as f64).sqrt() * near.previous);
+            let exact = at(node);
+            (node, libm::ldexp((count as f64 * exact.previous.powi(2)).recip(), -2 * exact.exponent))
+        };
+        let (nodes, weights) = (0..count).into_par_iter().with_min_len(128).map(polish).unzip();
+        Ok(Self { nodes, weights })
+    }
+
+    /// The nodes, in ascending order.
+    pub fn nodes(&self) -> &[f64] {
+        &self.nodes
+    }
+
+    /// The weights, which sum to 1. Those of far nodes underflow to 0.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// The rule's value for E f(z).
+    ///
+    /// # Errors
+    ///
+    /// `function` is not finite at a node of positive weight.
+    pub fn expectation(&self, function: impl Fn(f64) -> f64) -> Result<f64> {
+        let used = self.nodes.iter().zip(&self.weights).filter(|(_, weight)| **weight > 0.0);
+        let terms: Result<Vec<f64>> = used.map(|(&x, weight)| Ok(weight * error::finite_at(&function, x)?)).collect();
+        Ok(accurate_sum(terms?))
+    }
+}

@@ -1,0 +1,82 @@
+//! A function under the standard normal law, and its projection on the basis.
+
+use std::f64::consts::{FRAC_1_SQRT_2, TAU};
+
+use crate::activation::exp;
+use crate::error::Result;
+use crate::linalg::{add_scaled, dot, map_into};
+use crate::quadrature::{Domain, Mesh, Nodes, Norm, Tails};
+
+/// (2π)^(−1/4).
+const ROOT_DENSITY_AT_ZERO: f64 = 0.631_618_777_746_064_7;
+
+/// The square root of the standard normal density.
+#[inline(always)]
+pub(crate) fn root_density(x: f64) -> f64 {
+    ROOT_DENSITY_AT_ZERO * exp(-0.25 * x * x)
+}
+
+/// The standard normal density.
+#[inline(always)]
+pub(crate) fn density(x: f64) -> f64 {
+    exp(-0.5 * x * x) / TAU.sqrt()
+}
+
+/// The line, with tail panels of this `width`.
+pub(crate) fn domain(width: f64) -> Domain {
+    Domain::line(Tails { width: Some(width), faintest: 1e-290 })
+}
+
+/// Resolves σ in the mean square.
+pub(crate) fn resolve(sigma: impl Fn(f64) -> f64, domain: &Domain, tolerance: f64) -> Result<Mesh> {
+    Mesh::resolve(sigma, root_density, domain, Norm::Square, tolerance)
+}
+
+/// E σ(√2·z), the mean on the diagonal of a GOE, from the nodes that resolve σ(z).
+pub(crate) fn mean_at_double_variance(nodes: &Nodes) -> f64 {
+    let mut ratios = vec![0.0; nodes.x.len()];
+    map_into(&mut ratios, &nodes.x, |x| exp(-0.25 * x * x).recip());
+    ratios.iter_mut().zip(&nodes.roots).for_each(|(ratio, root)| *ratio *= root);
+    nodes.coefficient(FRAC_1_SQRT_2 * dot(&ratios, &nodes.weighted_values()))
+}
+
+/// The orthonormal polynomials at a set of points, one degree after another, each point with a factor of its own.
+pub(crate) struct Basis<'a> {
+    x: &'a [f64],
+    degree: usize,
+    previous: Vec<f64>,
+    current: Vec<f64>,
+}
+
+impl<'a> Basis<'a> {
+    pub(crate) fn new(x: &'a [f64], factors: Vec<f64>) -> Self {
+        Self { x, degree: 0, previous: vec![0.0; x.len()], current: factors }
+    }
+
+    pub(crate) fn current(&self) -> &[f64] {
+        &self.current
+    }
+
+    pub(crate) fn advance(&mut self) {
+        let (back, forth) = ((self.degree as f64).sqrt(), ((self.degree + 1) as f64).sqrt().recip());
+        for ((older, current), x) in self.previous.iter_mut().zip(&self.current).zip(self.x) {
+            *older = (x * current - back * *older) * forth;
+        }
+        std::mem::swap(&mut self.previous, &mut self.current);
+        self.degree += 1;
+    }
+}
+
+/// The coefficients c₀, …, c_degree of the function on `nodes`, in its `unit`, and what they leave of it there.
+pub(crate) fn project(nodes: &Nodes, degree: usize) -> (Vec<f64>, Vec<f64>) {
+    let function = nodes.weighted_values();
+    let (mut basis, mut residual) = (Basis::new(&nodes.x, nodes.roots.clone()), function.clone());
+    let mut coefficients = Vec::with_capacity(degree + 1);
+    for _ in 0..=degree {
+        let coefficient = dot(&function, basis.current());
+        add_scaled(&mut residual, -coefficient, basis.current());
+        coefficients.push(coefficient);
+        basis.advance();
+    }
+    (coefficients, residual)
+}

@@ -1,0 +1,50 @@
+//! The three-term recurrence at one point, with an exponent of its own so that it cannot overflow.
+
+/// Two consecutive polynomials at a point, and a running sum, each times 2^`exponent`.
+pub(super) struct Recurrence {
+    x: f64,
+    degree: usize,
+    pub(super) previous: f64,
+    pub(super) current: f64,
+    pub(super) sum: f64,
+    pub(super) exponent: i32,
+}
+
+impl Recurrence {
+    pub(super) fn new(x: f64) -> Self {
+        // At an infinite point only the sign of the overflow is left to find.
+        Self { x: x.clamp(f64::MIN, f64::MAX), degree: 0, previous: 0.0, current: 1.0, sum: 0.0, exponent: 0 }
+    }
+
+    /// Goes from Heₖ to Heₖ₊₁.
+    pub(super) fn advance_plain(mut self) -> Self {
+        self.rescale();
+        self.shift(self.x * self.current - self.degree as f64 * self.previous)
+    }
+
+    /// Goes from hₖ to hₖ₊₁.
+    pub(super) fn advance_orthonormal(mut self) -> Self {
+        self.rescale();
+        let k = self.degree as f64;
+        self.shift((self.x * self.current - k.sqrt() * self.previous) / (k + 1.0).sqrt())
+    }
+
+    fn shift(&self, next: f64) -> Self {
+        Self { degree: self.degree + 1, previous: self.current, current: next, ..*self }
+    }
+
+    fn rescale(&mut self) {
+        if self.current.abs() * self.x.abs().max(1.0) > 1e100 {
+            let shift = libm::ilogb(self.current) + 1;
+            for value in [&mut self.previous, &mut self.current, &mut self.sum] {
+                *value = libm::ldexp(*value, -shift);
+            }
+            self.exponent += shift;
+        }
+    }
+
+    /// One of the scaled fields at its true size.
+    pub(super) fn unscaled(&self, value: f64) -> f64 {
+        if self.x.is_nan() { f64::NAN } else { libm::ldexp(value, self.exponent) }
+    }
+}

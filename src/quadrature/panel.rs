@@ -1,0 +1,74 @@
+//! A function's values at the nodes of one interval.
+
+use super::{NODES, RULE};
+use crate::error::{Error, Result};
+use crate::linalg::map_into;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Panel {
+    pub(crate) low: f64,
+    pub(crate) high: f64,
+    pub(crate) values: [f64; NODES],
+}
+
+impl Panel {
+    /// The nodes of an interval. The end nodes lie just inside, so a break on an edge costs no refinement.
+    #[inline]
+    pub(crate) fn nodes(low: f64, high: f64) -> [f64; NODES] {
+        let (middle, half) = (0.5 * low + 0.5 * high, 0.5 * high - 0.5 * low);
+        let mut nodes = RULE.nodes.map(|t| middle + half * t);
+        let inset = half * (f64::EPSILON / 16.0);
+        nodes[0] = (low + inset).max(low.next_up());
+        nodes[NODES - 1] = (high - inset).min(high.next_down());
+        nodes
+    }
+
+    /// Evaluates `function` at the nodes. Where it is undefined at a lone point, the next number stands in.
+    #[inline]
+    pub(crate) fn new(function: &impl Fn(f64) -> f64, low: f64, high: f64) -> Result<Self> {
+        let (nodes, mut values) = (Self::nodes(low, high), [0.0; NODES]);
+        if !map_into(&mut values, &nodes, function) {
+            for (value, x) in values.iter_mut().zip(nodes).filter(|(value, _)| !value.is_finite()) {
+                let beside = function(if x == 0.0 { (high - low) * f64::EPSILON } else { x.next_up() });
+                if !beside.is_finite() {
+                    return Err(Error::NonFiniteFunction { x, value: *value });
+                }
+                *value = beside;
+            }
+        }
+        Ok(Self { low, high, values })
+    }
+
+    pub(crate) fn width(&self) -> f64 {
+        self.high - self.low
+    }
+
+    pub(crate) fn middle(&self) -> f64 {
+        self.low.midpoint(self.high)
+    }
+
+    /// The largest |x| in the interval.
+    pub(crate) fn reach(&self) -> f64 {
+        self.low.abs().max(self.high.abs())
+    }
+
+    /// Whether the interval is too short to halve, at a distance from 0 that `f64` can tell from `least`.
+    pub(crate) fn is_sliver(&self, least: f64) -> bool {
+        self.width() <= (2.0 * f64::EPSILON * self.reach()).max(least)
+    }
+
+    /// The least and the greatest of some values at the nodes.
+    #[inline]
+    pub(crate) fn range(values: &[f64; NODES]) -> (f64, f64) {
+        let widen =
+            |(least, most): (f64, f64), &v: &f64| (if v < least { v } else { least }, if v > most { v } else { most });
+        values.iter().fold((values[0], values[0]), widen)
+    }
+
+    /// The defect that the rounding of nodes and values alone gives to values in this `range`.
+    #[inline]
+    pub(crate) fn noise(&self, (least, most): (f64, f64)) -> f64 {
+        let steepness = (most - least) * (self.reach() / self.width()).min(1e4);
+        f64::EPSILON * (2.0 * most.max(-least) + steepness)
+    }
+}

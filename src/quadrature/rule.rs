@@ -1,0 +1,85 @@
+//! The Gauss–Lobatto rule on [−1, 1].
+//!
+//! Unlike a Gauss–Kronrod rule it has nodes at the ends, so a jump cannot hide between a panel's edge and its
+//! outermost node.
+
+use std::array;
+use std::f64::consts::PI;
+use std::sync::LazyLock;
+
+/// Nodes in a panel. The rule is exact to degree 39, and no two nodes are more than 0.077 of the width apart.
+pub(crate) const NODES: usize = 21;
+const DEGREE: usize = NODES - 1;
+
+pub(crate) static RULE: LazyLock<Rule> = LazyLock::new(Rule::new);
+
+pub(crate) struct Rule {
+    pub(crate) nodes: [f64; NODES],
+    pub(crate) weights: [f64; NODES],
+    /// For each node, its share in the interpolant's four highest Legendre coefficients.
+    highest: [[f64; 4]; NODES],
+    /// The weights of the barycentric interpolation formula.
+    barycentric: [f64; NODES],
+}
+
+/// The Legendre polynomials up to [`DEGREE`] at `x`.
+fn legendre(x: f64) -> [f64; NODES] {
+    let mut values = [1.0; NODES];
+    values[1] = x;
+    for k in 1..DEGREE {
+        let n = k as f64;
+        values[k + 1] = ((2.0 * n + 1.0) * x * values[k] - n * values[k - 1]) / (n + 1.0);
+    }
+    values
+}
+
+impl Rule {
+    fn new() -> Self {
+        // The nodes are the roots of x·Pₙ − Pₙ₋₁, whose derivative is (n + 1)·Pₙ.
+        let nodes = array::from_fn(|i| {
+            let start = (PI * (i as f64 / DEGREE as f64 - 0.5)).sin().abs();
+            let newton = |x: f64, _| {
+                let p = legendre(x);
+                x - (x * p[DEGREE] - p[DEGREE - 1]) / (NODES as f64 * p[DEGREE])
+            };
+            (0..12).fold(start, newton).copysign(i as f64 - (DEGREE / 2) as f64)
+        });
+        let values = nodes.map(legendre);
+        let weights = values.map(|p| 2.0 / ((DEGREE * NODES) as f64 * p[DEGREE] * p[DEGREE]));
+        let highest = array::from_fn(|i| array::from_fn(|k| DEGREE as f64 * weights[i] * values[i][DEGREE - k]));
+        Self { nodes, weights, highest, barycentric: values.map(|p| p[DEGREE].recip()) }
+    }
+
+    /// An estimate of how far the interpolant of `values` is from the function that gave them.
+    #[inline]
+    pub(crate) fn defect(&self, values: &[f64; NODES]) -> f64 {
+        let mut coefficients = [0.0; 4];
+        for (shares, value) in self.highest.iter().zip(values) {
+            let change = value - values[DEGREE / 2];
+            coefficients = array::from_fn(|k| coefficients[k] + shares[k] * change);
+        }
+        coefficients.iter().map(|coefficient| coefficient.abs()).sum::<f64>() / 4.0
+    }
+
+    /// The interpolant of `values` at `t` in [−1, 1].
+    pub(crate) fn interpolate(&self, values: &[f64; NODES], t: f64) -> f64 {
+        let (mut numerator, mut denominator) = (0.0, 0.0);
+        for ((node, weight), value) in self.nodes.iter().zip(self.barycentric).zip(values) {
+            if (t - node).abs() < 1e-200 {
+                return *value;
+            }
+            let share = weight / (t - node);
+            numerator += share * value;
+            denominator += share;
+        }
+        numerator / denominator
+    }
+
+    /// The derivative of the interpolant of `values`, at the nodes.
+    pub(crate) fn differentiate(&self, values: &[f64; NODES]) -> [f64; NODES] {
+        array::from_fn(|i| {
+            let term = |j: usize| self.barycentric[j] * (values[j] - values[i]) / (self.nodes[i] - self.nodes[j]);
+            (0..NODES).filter(|&j| j != i).map(term).sum::<f64>() / self.barycentric[i]
+        })
+    }
+}
