@@ -3,7 +3,9 @@
 pub mod activation;
 mod error;
 pub mod hermite;
+pub mod law;
 mod linalg;
+mod number;
 mod quadrature;
 mod roots;
 pub use error::{Error, Result};

@@ -27,6 +27,21 @@ impl Tridiagonal {
         Self { diagonal, beside }
     }
 
+    pub(crate) fn diagonal(&self) -> &[f64] {
+        &self.diagonal
+    }
+
+    pub(crate) fn beside(&self) -> &[f64] {
+        &self.beside
+    }
+
+    /// Gershgorin's interval, which holds every eigenvalue.
+    pub(crate) fn bounds(&self) -> (f64, f64) {
+        let (before, after) = ([0.0].iter().chain(&self.beside), self.beside.iter().chain(&[0.0]));
+        let discs = self.diagonal.iter().zip(before.zip(after).map(|(a, b)| a.abs() + b.abs()));
+        discs.fold((f64::MAX, f64::MIN), |(low, high), (d, radius)| (low.min(d - radius), high.max(d + radius)))
+    }
+
     fn scale(&self) -> f64 {
         binary_scale(largest_magnitude(&self.diagonal).max(largest_magnitude(&self.beside)))
     }

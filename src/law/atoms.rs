@@ -1,0 +1,50 @@
+//! The discrete part of a law.
+
+use crate::error::{self, Result};
+use crate::quadrature::accurate_sum;
+
+/// Distinct locations in ascending order, with positive masses.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Atoms {
+    list: Vec<(f64, f64)>,
+    cumulative: Vec<f64>,
+}
+
+impl Atoms {
+    /// Sorts and merges pairs (location, weight). The masses are the weights divided by `total`.
+    pub(super) fn new(pairs: impl IntoIterator<Item = (f64, f64)>, total: f64) -> Self {
+        // Adding 0 turns −0 into 0.
+        let mut pairs: Vec<_> = pairs.into_iter().filter(|pair| pair.1 > 0.0).map(|(x, w)| (x + 0.0, w)).collect();
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut atoms, mut sum) = (Self::default(), 0.0);
+        for equal in pairs.chunk_by(|a, b| a.0 == b.0) {
+            let weight = accurate_sum(equal.iter().map(|pair| pair.1));
+            sum += weight;
+            atoms.list.push((equal[0].0, weight / total));
+            atoms.cumulative.push(sum / total);
+        }
+        atoms
+    }
+
+    pub(super) fn list(&self) -> &[(f64, f64)] {
+        &self.list
+    }
+
+    pub(super) fn moved(&self, map: impl Fn(f64) -> f64) -> Self {
+        Self::new(self.list.iter().map(|&(x, mass)| (map(x), mass)), 1.0)
+    }
+
+    pub(super) fn mass_up_to(&self, x: f64) -> f64 {
+        self.list.partition_point(|atom| atom.0 <= x).checked_sub(1).map_or(0.0, |last| self.cumulative[last])
+    }
+
+    pub(super) fn mass_at(&self, x: f64) -> f64 {
+        let next = self.list.get(self.list.partition_point(|atom| atom.0 < x));
+        next.filter(|atom| atom.0 == x).map_or(0.0, |atom| atom.1)
+    }
+
+    pub(super) fn integral(&self, function: impl Fn(f64) -> f64) -> Result<f64> {
+        let terms = self.list.iter().map(|&(x, mass)| Ok(mass * error::finite_at(&function, x)?));
+        Ok(accurate_sum(terms.collect::<Result<Vec<_>>>()?))
+    }
+}

@@ -1,0 +1,149 @@
+//! The continuous part of a law: a shape of about unit size, scaled and shifted into place.
+
+use std::f64::consts::PI;
+use std::sync::Arc;
+
+use num_complex::Complex64;
+
+use super::free::{Chain, Series};
+use super::pushforward::Pushforward;
+use super::{reciprocal, semicircle};
+use crate::error::{Error, Result};
+use crate::quadrature::{FULL_ACCURACY, accurate_sum, integrate};
+
+#[derive(Debug)]
+pub(super) enum Shape {
+    Semicircle,
+    Chain(Chain),
+    Pushforward(Pushforward),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Continuous {
+    pub(super) shape: Arc<Shape>,
+    /// Not zero; negative for a reflection.
+    pub(super) scale: f64,
+    pub(super) shift: f64,
+    bands: Vec<(f64, f64)>,
+}
+
+impl Shape {
+    fn bands(&self) -> Vec<(f64, f64)> {
+        match self {
+            Self::Semicircle => vec![(-2.0, 2.0)],
+            Self::Chain(chain) => chain.bands(),
+            Self::Pushforward(pushforward) => pushforward.bands(),
+        }
+    }
+
+    fn pdf(&self, x: f64) -> f64 {
+        match self {
+            Self::Semicircle => semicircle::pdf(x),
+            Self::Chain(chain) => chain.pdf(x),
+            Self::Pushforward(pushforward) => pushforward.pdf(x),
+        }
+    }
+
+    /// The mass of the bands up to `x`.
+    fn cdf(&self, x: f64) -> f64 {
+        match self {
+            Self::Semicircle => semicircle::cdf(x),
+            Self::Chain(chain) => chain.cdf(x),
+            Self::Pushforward(pushforward) => pushforward.cdf(x),
+        }
+    }
+
+    /// The transform of the whole law, atoms included, for Im z ≥ 0.
+    fn stieltjes(&self, z: Complex64) -> Complex64 {
+        match self {
+            Self::Semicircle => semicircle::stieltjes(z),
+            Self::Chain(chain) => chain.stieltjes(z),
+            Self::Pushforward(pushforward) => pushforward.stieltjes(z),
+        }
+    }
+
+    fn integral(&self, function: &dyn Fn(f64) -> f64) -> Result<f64> {
+        if let Self::Pushforward(pushforward) = self {
+            return pushforward.integral(function);
+        }
+        // In the angle θ of x = low + (high − low)·sin²(θ/2), square-root edges are smooth.
+        let on_band = |(low, high): (f64, f64)| {
+            let point = |angle: f64| low + (high - low) * (0.5 * angle).sin().powi(2);
+            let integrand = |angle: f64| {
+                let x = point(angle);
+                function(x) * self.pdf(x) * ((x - low) * (high - x)).max(0.0).sqrt()
+            };
+            let angles = (0..=8).map(|i| f64::from(i) * PI / 8.0).collect();
+            integrate(integrand, angles, 100.0 * FULL_ACCURACY).map_err(|error| relocate(error, point))
+        };
+        Ok(accurate_sum(self.bands().into_iter().map(on_band).collect::<Result<Vec<_>>>()?))
+    }
+}
+
+/// The same error, with its point in other coordinates.
+pub(super) fn relocate(error: Error, map: impl Fn(f64) -> f64) -> Error {
+    match error {
+        Error::NonFiniteFunction { x, value } => Error::NonFiniteFunction { x: map(x), value },
+        Error::NotIntegrable { near } => Error::NotIntegrable { near: map(near) },
+        other => other,
+    }
+}
+
+impl Continuous {
+    pub(super) fn new(shape: Arc<Shape>, scale: f64, shift: f64) -> Self {
+        let mut bands: Vec<_> =
+            shape.bands().iter().map(|band| (scale * band.0 + shift, scale * band.1 + shift)).collect();
+        if scale < 0.0 {
+            bands = bands.iter().rev().map(|&(high, low)| (low, high)).collect();
+        }
+        Self { shape, scale, shift, bands }
+    }
+
+    pub(super) fn bands(&self) -> &[(f64, f64)] {
+        &self.bands
+    }
+
+    /// A point in the shape's coordinates. One that is outside the bands stays outside, whatever the rounding.
+    fn inner(&self, x: f64) -> f64 {
+        match (self.bands[0].0, self.bands[self.bands.len() - 1].1) {
+            (_, high) if x >= high => f64::INFINITY * self.scale,
+            (low, _) if x <= low => f64::NEG_INFINITY * self.scale,
+            _ => (x - self.shift) / self.scale,
+        }
+    }
+
+    pub(super) fn pdf(&self, x: f64) -> f64 {
+        self.shape.pdf(self.inner(x)) / self.scale.abs()
+    }
+
+    pub(super) fn cdf(&self, x: f64) -> f64 {
+        let below = self.shape.cdf(self.inner(x));
+        if self.scale > 0.0 { below } else { self.shape.cdf(f64::INFINITY) - below }
+    }
+
+    /// The transform of the whole law, atoms included, for Im z ≥ 0.
+    pub(super) fn stieltjes(&self, z: Complex64) -> Complex64 {
+        let inner = Complex64::new((z.re - self.shift) / self.scale, (z.im / self.scale).abs());
+        if inner.l1_norm() > 1e30 {
+            return reciprocal(z - self.shift);
+        }
+        let value = self.shape.stieltjes(inner);
+        (if self.scale > 0.0 { value } else { value.conj() }) / self.scale
+    }
+
+    pub(super) fn integral(&self, function: &dyn Fn(f64) -> f64) -> Result<f64> {
+        let outer = |x: f64| self.scale * x + self.shift;
+        self.shape.integral(&|x| function(outer(x))).map_err(|error| relocate(error, outer))
+    }
+
+    /// ∫((x − centre)/unit)ᵏ over the whole law, atoms included, where free cumulants give it.
+    pub(super) fn exact_moment(&self, order: usize, centre: f64, unit: f64) -> Option<f64> {
+        let series = match &*self.shape {
+            _ if order > Series::MAX_ORDER => return None,
+            Shape::Semicircle => Series::semicircle(order),
+            Shape::Chain(chain) => chain.series(order),
+            Shape::Pushforward(_) => return None,
+        };
+        Some(series.affine(self.scale / unit, (self.shift - centre) / unit).moments()[order])
+    }
+}

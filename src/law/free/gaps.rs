@@ -1,0 +1,83 @@
+//! Which gaps survive a free map, found without a grid.
+//!
+//! Between the poles of the last map its slope dz/dw is concave in w, so the slope is positive on at most one interval
+//! there. That interval is a gap of the result, and its ends are edges.
+
+use rayon::prelude::*;
+
+use super::{Curve, Interval};
+use crate::roots::Bracket;
+
+/// The gaps of `curve`, from the `gaps` before its last stage and the u of that stage's `poles`.
+pub(super) fn surviving(curve: &Curve, gaps: &[Interval], mut poles: Vec<f64>) -> Vec<Interval> {
+    poles.sort_by(f64::total_cmp);
+    let mut pieces = Vec::new();
+    for &(low, high) in gaps {
+        let inside = poles.iter().copied().filter(|&pole| low < pole && pole < high);
+        pieces.extend([low].into_iter().chain(inside.clone()).zip(inside.chain([high])));
+    }
+    let shrink = |&(low, high): &Interval| {
+        let inside = match (low.is_finite(), high.is_finite()) {
+            (true, true) => rising_between(curve, low, high)?,
+            (true, false) => rising_beyond(curve, low, 1.0)?,
+            (false, _) => rising_beyond(curve, high, -1.0)?,
+        };
+        Some((edge(curve, inside, low), edge(curve, inside, high)))
+    };
+    pieces.par_iter().with_min_len(16).filter_map(shrink).collect()
+}
+
+/// dz/du, signed so that it is positive in gaps. At a pole it is negative.
+fn rise(curve: &Curve, u: f64) -> f64 {
+    (curve.orientation() * curve.at(u.into()).dz.re).max(f64::MIN)
+}
+
+/// The point from `inside` towards `end` at which z stops rising. The end itself may be a pole.
+fn edge(curve: &Curve, inside: f64, end: f64) -> f64 {
+    if end.is_infinite() {
+        return end;
+    }
+    Bracket::new((inside, rise(curve, inside)), (end, f64::MIN)).solve(|u| rise(curve, u), 0.0)
+}
+
+/// A point of rising z on an unbounded piece. Far enough out there always is one.
+fn rising_beyond(curve: &Curve, end: f64, side: f64) -> Option<f64> {
+    (0..500).map(|doublings| end + side * (1.0 + end.abs()) * 2f64.powi(doublings)).find(|&u| rise(curve, u) > 0.0)
+}
+
+/// A point of rising z on a bounded piece, by golden-section search for the top of the slope.
+fn rising_between(curve: &Curve, low: f64, high: f64) -> Option<f64> {
+    const GOLDEN: f64 = 0.381_966_011_250_105_1;
+    #[derive(Clone, Copy)]
+    struct Sample {
+        u: f64,
+        w: f64,
+        slope: f64,
+    }
+    let unknown = |u| Sample { u, w: f64::NAN, slope: f64::NEG_INFINITY };
+    let sample = |u| {
+        let (w, slope) = curve.last_slope(u);
+        Sample { u, w, slope: slope.max(f64::MIN) }
+    };
+    let (mut left, mut best, mut right) = (unknown(low), sample(low.midpoint(high)), unknown(high));
+    for _ in 0..200 {
+        // A slope at rounding level is a gap that has just closed.
+        if best.slope > 1e-12 && low < best.u && best.u < high {
+            return Some(best.u);
+        }
+        // A concave function stays below the continuations of its chords.
+        let ratio = ((right.w - best.w) / (best.w - left.w)).abs();
+        let rises = [(best.slope - left.slope) * ratio, (best.slope - right.slope) / ratio];
+        let far = if right.u - best.u > best.u - left.u { right.u } else { left.u };
+        let u = best.u + GOLDEN * (far - best.u);
+        if rises.iter().all(|rise| best.slope + rise < 0.0) || u == best.u || u == far {
+            break;
+        }
+        let mut other = sample(u);
+        if other.slope > best.slope {
+            std::mem::swap(&mut other, &mut best);
+        }
+        *(if other.u < best.u { &mut left } else { &mut right }) = other;
+    }
+    None
+}
