@@ -89,8 +89,8 @@ pub enum Error {
     Backend { detail: String },
 
     /// A word in matrices uses a letter that names none.
-    #[error("the letter {letter:?} names no matrix; use {known}")]
-    UnknownLetter { letter: char, known: String },
+    #[error("the letter {letter:?} names no matrix; use X and Y")]
+    UnknownLetter { letter: char },
 
     /// The theory, or this crate, does not cover the request.
     #[error("{request} is not supported: {reason}")]

@@ -37,6 +37,15 @@ pub(crate) fn copy(matrix: &ArrayRef2<f64>) -> Result<Array2<f64>> {
     Ok(copy)
 }
 
+/// The entries of a row-major matrix, row after row.
+pub(crate) fn flat(matrix: &ArrayRef2<f64>) -> &[f64] {
+    matrix.as_slice().expect("the array is row-major")
+}
+
+pub(crate) fn flat_mut(matrix: &mut ArrayRef2<f64>) -> &mut [f64] {
+    matrix.as_slice_mut().expect("the array is row-major")
+}
+
 /// With 4 KiB pages, touching a large matrix for the first time costs more than drawing its entries.
 #[cfg(target_os = "linux")]
 fn prefer_huge_pages(values: &mut [f64]) {

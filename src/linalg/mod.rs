@@ -11,9 +11,9 @@ mod products;
 mod vector;
 
 pub use backend::{Backend, backend};
-pub(crate) use backend::{multiply, orthogonal_factor};
+pub(crate) use backend::{SingleThreaded, multiply, orthogonal_factor};
 pub(crate) use vector::*;
-pub(crate) use eigen::{Tridiagonal, eigenpairs, eigenvalues};
+pub(crate) use eigen::{Tridiagonal, eigenpairs, eigenvalues, resolution};
 pub use memory::MAX_SIZE;
-pub(crate) use memory::{check_shape, copy, zeroed, zeros};
+pub(crate) use memory::{check_shape, copy, flat, flat_mut, zeroed, zeros};
 pub(crate) use products::{gram, mirror_lower, product, symmetric_product};

@@ -40,6 +40,11 @@ impl Domain {
         Self { tails: Some(tails), ..Self::fine(Self::CORE) }
     }
 
+    /// The same domain for the square of the weight.
+    pub(crate) fn squared(self) -> Self {
+        Self { tails: self.tails.map(|tails| Tails { faintest: tails.faintest.powi(2).max(1e-290), ..tails }), ..self }
+    }
+
     /// Makes edges of those `breaks` that the mesh reaches.
     pub(crate) fn with_breaks(mut self, breaks: &[f64]) -> Self {
         self.breaks.extend(breaks);

@@ -8,8 +8,8 @@ mod calls;
 #[cfg(lapack)]
 mod threads;
 
-pub(super) use calls::{SingleThreaded, eigenpairs, eigenvalues};
-pub(crate) use calls::{multiply, orthogonal_factor};
+pub(crate) use calls::{SingleThreaded, multiply, orthogonal_factor};
+pub(super) use calls::{eigenpairs, eigenvalues};
 
 /// A library that does the O(N³) work. It is chosen when the crate is built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -39,6 +39,11 @@ pub(crate) fn eigenpairs(matrix: ArrayView2<f64>) -> Result<(Vec<f64>, Array2<f6
     Ok((invariants.verify(values)?, vectors))
 }
 
+/// How far rounding may have moved any of a matrix's eigenvalues.
+pub(crate) fn resolution(eigenvalues: &[f64]) -> f64 {
+    (eigenvalues.len() as f64 * f64::EPSILON).max(1e-13) * largest_magnitude(eigenvalues)
+}
+
 /// The eigenvalues of `matrix / scale`, through a band of half-width `B`.
 fn in_stages<const B: usize>(matrix: ArrayView2<f64>, scale: f64) -> Result<Vec<f64>> {
     let size = matrix.nrows();

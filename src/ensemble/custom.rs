@@ -1,0 +1,110 @@
+//! The user's own entry laws.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rand::distr::{Distribution, weighted::WeightedIndex};
+
+use super::Entries;
+use super::tiles::{Stream, stream};
+use crate::error::{self, Result};
+use crate::estimate::Estimate;
+use crate::law::Law;
+
+type Filler = dyn Fn(&mut [f64], &mut Stream) + Send + Sync;
+
+/// The user's own entry law. [`Entries`] has the constructors.
+#[derive(Clone)]
+pub struct CustomEntries {
+    filler: Arc<Filler>,
+    pub(super) knowledge: Knowledge,
+}
+
+/// What is known of a law besides how to draw from it.
+#[derive(Clone)]
+pub(super) enum Knowledge {
+    Atoms(Law),
+    Density(Arc<dyn Fn(f64) -> f64 + Send + Sync>),
+    Draws,
+}
+
+impl fmt::Debug for CustomEntries {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.knowledge {
+            Knowledge::Atoms(law) => f.debug_tuple("Discrete").field(&law.atoms()).finish(),
+            Knowledge::Density(_) => f.write_str("FromDensity"),
+            Knowledge::Draws => f.write_str("FromSampler"),
+        }
+    }
+}
+
+impl CustomEntries {
+    fn entries(sampler: impl Distribution<f64> + Send + Sync + 'static, knowledge: Knowledge) -> Entries {
+        let filler =
+            move |values: &mut [f64], rng: &mut Stream| values.iter_mut().for_each(|x| *x = sampler.sample(rng));
+        Entries::Custom(Self { filler: Arc::new(filler), knowledge })
+    }
+
+    pub(super) fn fill(&self, values: &mut [f64], rng: &mut Stream) {
+        (self.filler)(values, rng);
+    }
+
+    /// A fixed sample that stands in for a law known only by its draws.
+    pub(super) fn stand_in(&self) -> Result<Vec<(f64, f64)>> {
+        let mut draws = vec![0.0; 1 << 20];
+        self.fill(&mut draws, &mut stream(0, 0));
+        error::finite_list("a sample of the entry law", &draws)?;
+        let [mean, square] = [1, 2].map(|power| Estimate::from_draws(draws.iter().map(|x| x.powi(power))));
+        // The variance of a heavy-tailed sample falls short more often than its standard error says.
+        check_standard((mean.value, 6.0 * mean.standard_error), (square.value, 10.0 * square.standard_error))?;
+        Ok(draws.iter().map(|&x| (x, (draws.len() as f64).recip())).collect())
+    }
+}
+
+/// Checks the first two moments, each given with its uncertainty.
+fn check_standard(mean: (f64, f64), square: (f64, f64)) -> Result<()> {
+    let (shift, excess) = (mean.0.abs(), (square.0 - 1.0).abs());
+    error::require(shift <= mean.1 + 1e-6, "the mean of the entry law", mean.0, "0; subtract it")?;
+    let remedy = "1; divide the entries by their standard deviation";
+    error::require(excess <= square.1.min(0.5) + 1e-6, "the variance of the entry law", square.0, remedy).map(drop)
+}
+
+impl Entries {
+    /// The law on `points`, with probabilities in proportion to `weights`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Law::discrete`]; or the mean is not 0 or the variance not 1, to 1e-6.
+    pub fn discrete(points: &[f64], weights: &[f64]) -> Result<Self> {
+        let law = Law::discrete(points, weights)?;
+        check_standard((law.mean(), 0.0), (law.moment(2), 0.0))?;
+        let (points, masses): (Vec<f64>, Vec<f64>) = law.atoms().iter().copied().unzip();
+        let index = WeightedIndex::new(masses).expect("the masses are positive and sum to 1");
+        Ok(CustomEntries::entries(index.map(move |index| points[index]), Knowledge::Atoms(law)))
+    }
+
+    /// The law that `sampler` draws from, which has this `density`. Coefficients under it are exact.
+    ///
+    /// # Errors
+    ///
+    /// The density is negative or not finite somewhere; or its integral is not 1, its mean not 0 or its variance not
+    /// 1, to 1e-6.
+    pub fn from_density(
+        sampler: impl Distribution<f64> + Send + Sync + 'static,
+        density: impl Fn(f64) -> f64 + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let entries = CustomEntries::entries(sampler, Knowledge::Density(Arc::new(density)));
+        let mass = entries.expectation(|_| 1.0)?;
+        error::require((mass - 1.0).abs() <= 1e-6, "the integral of the density", mass, "1")?;
+        check_standard((entries.expectation(|x| x)?, 0.0), (entries.expectation(|x| x * x)?, 0.0))?;
+        Ok(entries)
+    }
+
+    /// The law that `sampler` draws from.
+    ///
+    /// Coefficients under it come from 2²⁰ fixed draws, so they are good to about 0.3% of σ's standard deviation, and
+    /// an infinite variance goes unnoticed. Asking for them fails unless those draws have mean 0 and variance 1.
+    pub fn from_sampler(sampler: impl Distribution<f64> + Send + Sync + 'static) -> Self {
+        CustomEntries::entries(sampler, Knowledge::Draws)
+    }
+}

@@ -1,0 +1,185 @@
+//! The laws of a Wigner matrix's entries: how to draw from them, and how to integrate against them.
+
+use std::f64::consts::{FRAC_1_SQRT_2, PI};
+
+use rand::{RngExt, distr::Distribution};
+use rand_distr::{Exp1, StandardNormal, StudentT};
+
+use super::custom::{CustomEntries, Knowledge};
+use super::tiles::Stream;
+use crate::error::{self, Result};
+use crate::hermite::gaussian;
+use crate::quadrature::{Domain, FULL_ACCURACY, Mesh, Nodes, Norm, Tails, accurate_sum};
+
+/// A law of mean 0 and variance 1, for the entries of √N·X.
+///
+/// ```
+/// use gep::Entries;
+///
+/// assert!((Entries::Laplace.expectation(|x| x.powi(4))? - 6.0).abs() < 1e-13);
+/// assert_eq!(Entries::discrete(&[-0.5, 2.0], &[0.8, 0.2])?.expectation(f64::abs)?, 0.8);
+/// # Ok::<(), gep::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Entries {
+    /// Standard normal.
+    Gaussian,
+    /// ±1.
+    Rademacher,
+    /// Uniform on [−√3, √3].
+    Uniform,
+    /// The density e^(−√2|x|)/√2.
+    Laplace,
+    /// Student's t, scaled to variance 1.
+    StudentT {
+        /// The degrees of freedom, at least 2.1.
+        freedom: f64,
+    },
+    /// ±1/√density with probability `density`, and 0 otherwise.
+    Sparse {
+        /// The probability of a nonzero entry, in (0, 1].
+        density: f64,
+    },
+    /// The user's own law, from [`Self::discrete`], [`Self::from_density`] or [`Self::from_sampler`].
+    Custom(CustomEntries),
+}
+
+/// A law in the form that integrals need.
+enum Measure<'a> {
+    Atoms(Vec<(f64, f64)>),
+    /// The square root of the density, and where to look.
+    Density(Box<dyn Fn(f64) -> f64 + 'a>, Domain),
+}
+
+impl Entries {
+    pub(crate) fn validate(&self) -> Result<()> {
+        match *self {
+            Self::StudentT { freedom } => error::require(
+                (2.1..f64::INFINITY).contains(&freedom),
+                "the degrees of freedom",
+                freedom,
+                "finite and at least 2.1",
+            )?,
+            Self::Sparse { density } => {
+                error::require((f64::MIN_POSITIVE..=1.0).contains(&density), "the density", density, "in (0, 1]")?
+            }
+            _ => 0.0,
+        };
+        Ok(())
+    }
+
+    /// Fills a slice with independent draws from a validated law.
+    pub(crate) fn fill(&self, values: &mut [f64], rng: &mut Stream) {
+        fn each(values: &mut [f64], rng: &mut Stream, draw: impl Fn(&mut Stream) -> f64) {
+            values.iter_mut().for_each(|value| *value = draw(rng));
+        }
+        let sign = |rng: &mut Stream| f64::from_bits(1.0_f64.to_bits() | rng.random::<u64>() & 1 << 63);
+        match *self {
+            Self::Gaussian => each(values, rng, |rng| rng.sample(StandardNormal)),
+            Self::Rademacher => each(values, rng, sign),
+            Self::Uniform => each(values, rng, |rng| 3.0_f64.sqrt() * (2.0 * rng.random::<f64>() - 1.0)),
+            Self::Laplace => each(values, rng, |rng| FRAC_1_SQRT_2 * rng.sample::<f64, _>(Exp1) * sign(rng)),
+            Self::StudentT { freedom } => {
+                let (law, scale) = (StudentT::new(freedom).expect("it was validated"), (1.0 - 2.0 / freedom).sqrt());
+                each(values, rng, |rng| scale * law.sample(rng));
+            }
+            Self::Sparse { density } => {
+                let level = density.sqrt().recip();
+                each(values, rng, |rng| if rng.random_bool(density) { level * sign(rng) } else { 0.0 });
+            }
+            Self::Custom(ref custom) => custom.fill(values, rng),
+        }
+    }
+
+    /// The (value, probability) pairs of a discrete law, in ascending order; none for any other.
+    pub(crate) fn atoms(&self) -> Vec<(f64, f64)> {
+        let mut atoms = match self {
+            Self::Rademacher => vec![(-1.0, 0.5), (1.0, 0.5)],
+            Self::Sparse { density } => {
+                let level = density.sqrt().recip();
+                vec![(-level, 0.5 * density), (0.0, 1.0 - density), (level, 0.5 * density)]
+            }
+            Self::Custom(CustomEntries { knowledge: Knowledge::Atoms(law), .. }) => law.atoms().to_vec(),
+            _ => Vec::new(),
+        };
+        atoms.retain(|atom| atom.1 > 0.0);
+        atoms
+    }
+
+    fn measure(&self) -> Result<Measure<'_>> {
+        self.validate()?;
+        let line = |faintest| Domain::line(Tails { width: None, faintest });
+        Ok(match self {
+            Self::Gaussian => Measure::Density(Box::new(gaussian::root_density), gaussian::domain(1.0)),
+            Self::Uniform => Measure::Density(Box::new(|_| 12.0_f64.powf(-0.25)), Domain::fine(3.0_f64.sqrt())),
+            Self::Laplace => {
+                Measure::Density(Box::new(|x| FRAC_1_SQRT_2.sqrt() * (-x.abs() * FRAC_1_SQRT_2).exp()), line(1e-290))
+            }
+            &Self::StudentT { freedom } => Measure::Density(Box::new(student_root_density(freedom)), line(1e-290)),
+            Self::Custom(CustomEntries { knowledge: Knowledge::Density(density), .. }) => {
+                Measure::Density(Box::new(|x| density(x).sqrt()), line(1e-150))
+            }
+            Self::Custom(custom @ CustomEntries { knowledge: Knowledge::Draws, .. }) => {
+                Measure::Atoms(custom.stand_in()?)
+            }
+            Self::Rademacher | Self::Sparse { .. } | Self::Custom(_) => Measure::Atoms(self.atoms()),
+        })
+    }
+
+    /// σ on nodes that stand for this law.
+    pub(crate) fn nodes(&self, sigma: impl Fn(f64) -> f64) -> Result<Nodes> {
+        if let Self::Gaussian = self {
+            return Ok(gaussian::resolve(sigma, &gaussian::domain(1.0), FULL_ACCURACY)?.nodes());
+        }
+        match self.measure()? {
+            Measure::Density(root, domain) => {
+                Ok(Mesh::resolve(sigma, root, &domain, Norm::Square, FULL_ACCURACY)?.nodes())
+            }
+            Measure::Atoms(atoms) => {
+                let values = atoms.iter().map(|atom| error::finite_at(&sigma, atom.0)).collect::<Result<_>>()?;
+                let (x, roots) = atoms.iter().map(|atom| (atom.0, atom.1.sqrt())).unzip();
+                let mut nodes = Nodes::discrete(x, roots, values);
+                if let Self::Custom(CustomEntries { knowledge: Knowledge::Draws, .. }) = self {
+                    nodes.error += 3.0 * nodes.regress().deviation() / nodes.unit / (atoms.len() as f64).sqrt();
+                }
+                Ok(nodes)
+            }
+        }
+    }
+
+    /// E f(ξ) for an entry ξ.
+    ///
+    /// # Errors
+    ///
+    /// The law's parameter is out of range, or `function` is not finite or not integrable under it.
+    pub fn expectation(&self, function: impl Fn(f64) -> f64) -> Result<f64> {
+        match self.measure()? {
+            Measure::Density(root, domain) => {
+                Mesh::resolve(function, |x| root(x).powi(2), &domain.squared(), Norm::Absolute, FULL_ACCURACY)?
+                    .integral()
+            }
+            Measure::Atoms(atoms) => {
+                let terms = atoms.iter().map(|&(x, mass)| Ok(mass * error::finite_at(&function, x)?));
+                Ok(accurate_sum(terms.collect::<Result<Vec<_>>>()?))
+            }
+        }
+    }
+}
+
+/// The square root of the density of Student's t, scaled to variance 1.
+fn student_root_density(freedom: f64) -> impl Fn(f64) -> f64 {
+    // Γ(a + ½)/Γ(a), by its asymptotic series where the gamma functions would overflow.
+    let a = 0.5 * freedom;
+    let ratio = if a < 150.0 {
+        libm::tgamma(a + 0.5) / libm::tgamma(a)
+    } else {
+        a.sqrt() * (-1.0 / (8.0 * a) + 1.0 / (192.0 * a.powi(3)) - 1.0 / (640.0 * a.powi(5))).exp()
+    };
+    let (peak, width) = ((ratio / (freedom - 2.0).sqrt() / PI.sqrt()).sqrt(), (freedom - 2.0).sqrt());
+    move |x| {
+        let t = (x / width).abs();
+        let logarithm = if t < 1e100 { (t * t).ln_1p() } else { 2.0 * t.ln() };
+        peak * (-0.25 * (freedom + 1.0) * logarithm).exp()
+    }
+}

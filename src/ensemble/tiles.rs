@@ -1,0 +1,77 @@
+//! Random entries in tiles, each with a stream of its own, so that any thread can draw any tile at any time.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayViewMut2};
+use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
+use rayon::prelude::*;
+
+use super::Entries;
+use crate::error::{Error, Result};
+use crate::linalg;
+
+/// The generator inside every sampler. The user's generator gives only a key.
+pub(crate) type Stream = Xoshiro256PlusPlus;
+
+/// One of a key's independent streams.
+pub(crate) fn stream(key: u64, index: usize) -> Stream {
+    // An odd multiplier keeps the streams of neighbouring keys, such as the seeds 1 and 2, apart.
+    Stream::seed_from_u64(key.wrapping_add((index as u64).wrapping_mul(0xd134_2543_de82_ef95)))
+}
+
+/// The rows and columns of a tile.
+pub(super) const TILE: usize = 128;
+
+/// One draw of the unscaled entries of a Wigner matrix, of which no entry exists until its tile is asked for.
+#[derive(Clone, Debug)]
+pub(super) struct Tiles {
+    pub(super) size: usize,
+    pub(super) entries: Entries,
+    pub(super) diagonal_deviation: f64,
+    pub(super) key: u64,
+}
+
+impl Tiles {
+    pub(super) fn span(&self, index: usize) -> Range<usize> {
+        index * TILE..self.size.min((index + 1) * TILE)
+    }
+
+    /// Draws tile (`down`, `across`) of the lower triangle, a row at a time.
+    ///
+    /// `write` gets the row of `target` to fill, the entries drawn for it, and the place of the first. On the diagonal
+    /// a row ends with its diagonal entry.
+    #[inline]
+    pub(super) fn draw(
+        &self,
+        (down, across): (usize, usize),
+        mut target: ArrayViewMut2<f64>,
+        write: impl Fn(&mut [f64], &[f64], (usize, usize)) -> Result<()>,
+    ) -> Result<()> {
+        let (mut rng, mut buffer) = (stream(self.key, down * (down + 1) / 2 + across), [0.0; TILE]);
+        for (offset, target) in target.rows_mut().into_iter().enumerate() {
+            let place = (down * TILE + offset, across * TILE);
+            let draws = &mut buffer[..if down == across { offset + 1 } else { TILE }];
+            self.entries.fill(draws, &mut rng);
+            if down == across {
+                draws[offset] *= self.diagonal_deviation;
+            }
+            write(&mut target.into_slice().expect("rows are contiguous")[..draws.len()], draws, place).map_err(
+                |error| match error {
+                    Error::NonFiniteImage { row, column, x, .. } if !x.is_finite() => {
+                        Error::NonFiniteEntry { row, column, value: x }
+                    }
+                    other => other,
+                },
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// A row-major matrix of independent standard normal entries.
+pub(crate) fn gaussian_matrix<R: Rng + ?Sized>(rows: usize, columns: usize, rng: &mut R) -> Result<Array2<f64>> {
+    let (key, mut matrix) = (rng.next_u64(), linalg::zeros(rows, columns)?);
+    let chunks = linalg::flat_mut(&mut matrix).par_chunks_mut(TILE * TILE).enumerate();
+    chunks.for_each(|(index, chunk)| Entries::Gaussian.fill(chunk, &mut stream(key, index)));
+    Ok(matrix)
+}

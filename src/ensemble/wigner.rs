@@ -1,0 +1,145 @@
+//! Dense Wigner matrices.
+
+use ndarray::{Axis, s};
+use rand::Rng;
+use rayon::prelude::*;
+
+use super::tiles::{TILE, Tiles};
+use super::{Entries, impl_distribution};
+use crate::error::{self, Result};
+use crate::linalg;
+use crate::matrix::{Symmetric, map_row};
+
+/// Symmetric matrices ξ/√N, with independent entries ξ on and above the diagonal.
+///
+/// ```
+/// use gep::{Entries, Wigner, prelude::*, rand::{SeedableRng, rngs::ChaCha8Rng}};
+///
+/// let signs = Wigner::new(100, Entries::Rademacher)?.sample(&mut ChaCha8Rng::seed_from_u64(1));
+/// assert!(signs.view().iter().all(|entry| entry.abs() == 0.1));
+/// # Ok::<(), gep::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Wigner {
+    size: usize,
+    entries: Entries,
+    diagonal_variance: f64,
+}
+
+impl Wigner {
+    /// The N × N ensemble whose diagonal has the same law as the other entries.
+    ///
+    /// # Errors
+    ///
+    /// The size is 0 or above [`MAX_SIZE`](crate::MAX_SIZE), or the entry law's parameter is out of range.
+    pub fn new(size: usize, entries: Entries) -> Result<Self> {
+        linalg::check_shape(size, size)?;
+        entries.validate()?;
+        Ok(Self { size, entries, diagonal_variance: 1.0 })
+    }
+
+    /// Scales the diagonal of ξ to this variance: 0 for a zero diagonal, 2 for that of a GOE.
+    ///
+    /// # Errors
+    ///
+    /// The variance is negative or not finite.
+    pub fn with_diagonal_variance(self, variance: f64) -> Result<Self> {
+        Ok(Self { diagonal_variance: error::non_negative("the diagonal's variance", variance)?, ..self })
+    }
+
+    /// The number of rows, N.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The law of the entries of ξ.
+    pub fn entries(&self) -> &Entries {
+        &self.entries
+    }
+
+    /// The variance on the diagonal of ξ.
+    pub fn diagonal_variance(&self) -> f64 {
+        self.diagonal_variance
+    }
+
+    /// Draws a matrix.
+    ///
+    /// # Errors
+    ///
+    /// There is no memory for it, or the user's entry law gives NaN or an infinity.
+    pub fn try_sample<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Symmetric> {
+        let levels = self.entries.atoms().into_iter().map(|atom| atom.0).collect();
+        self.draw(self.size, |x| x, (self.size as f64).sqrt(), levels, rng)
+    }
+
+    /// Draws ξ at any size, and gives σ(ξ)/divisor. Each entry of a triangle is drawn and mapped once.
+    pub(crate) fn draw<R: Rng + ?Sized>(
+        &self,
+        size: usize,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        divisor: f64,
+        levels: Vec<f64>,
+        rng: &mut R,
+    ) -> Result<Symmetric> {
+        let (entries, diagonal_deviation) = (self.entries.clone(), self.diagonal_variance.sqrt());
+        let tiles = Tiles { size, entries, diagonal_deviation, key: rng.next_u64() };
+        let mut matrix = linalg::zeros(size, size)?;
+        let strips = matrix.axis_chunks_iter_mut(Axis(0), TILE).into_par_iter().enumerate();
+        let failure = strips.with_max_len(1).find_map_first(|(down, mut strip)| {
+            let write = |row: &mut [f64], draws: &[f64], place| map_row(row, draws, &sigma, divisor, place);
+            (0..=down)
+                .try_for_each(|across| tiles.draw((down, across), strip.slice_mut(s![.., tiles.span(across)]), write))
+                .err()
+        });
+        failure.map_or_else(|| Ok(Symmetric::from_lower(matrix, levels)), Err)
+    }
+}
+
+impl_distribution!(Wigner => Symmetric);
+
+/// The Gaussian orthogonal ensemble: variance 1/N off the diagonal and 2/N on it.
+///
+/// ```
+/// use gep::{Goe, Law, prelude::*, rand::{SeedableRng, rngs::ChaCha8Rng}};
+///
+/// let x = Goe::new(200)?.sample(&mut ChaCha8Rng::seed_from_u64(1));
+/// assert!(x.spectrum()?.ks_distance(&Law::semicircle(1.0)?) < 0.03);
+/// # Ok::<(), gep::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Goe {
+    size: usize,
+}
+
+impl Goe {
+    /// The N × N ensemble.
+    ///
+    /// # Errors
+    ///
+    /// The size is 0 or above [`MAX_SIZE`](crate::MAX_SIZE).
+    pub fn new(size: usize) -> Result<Self> {
+        linalg::check_shape(size, size).map(|()| Self { size })
+    }
+
+    /// The number of rows, N.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Draws a matrix.
+    ///
+    /// # Errors
+    ///
+    /// There is no memory for it.
+    pub fn try_sample<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Symmetric> {
+        Wigner::from(*self).try_sample(rng)
+    }
+}
+
+impl From<Goe> for Wigner {
+    fn from(Goe { size }: Goe) -> Self {
+        Self { size, entries: Entries::Gaussian, diagonal_variance: 2.0 }
+    }
+}
+
+impl_distribution!(Goe => Symmetric);

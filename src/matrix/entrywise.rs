@@ -1,0 +1,95 @@
+//! A function applied to each entry.
+
+use rayon::prelude::*;
+
+use super::Symmetric;
+use crate::error::{Error, Result};
+use crate::linalg::{self, map_into};
+
+impl Symmetric {
+    /// σ(√N·X)/√N, entry by entry: the matrix that the principle is about.
+    ///
+    /// σ sees entries of order one. Where X was drawn from a discrete law, or √N·X holds whole numbers, σ sees those
+    /// values exactly, although √N·(1/√N) need not round to 1.
+    ///
+    /// ```
+    /// use gep::{Symmetric, activation::relu, ndarray::array};
+    ///
+    /// let x = Symmetric::from_array(&array![[0.5, -1.0], [-1.0, 2.0]])?;
+    /// let y = x.entrywise_scaled(relu)?;
+    /// assert!((&y.view() - &array![[0.5, 0.0], [0.0, 2.0]]).iter().all(|gap| gap.abs() < 1e-15));
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// σ is not finite on an entry.
+    pub fn entrywise_scaled(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Self> {
+        let root = (self.size() as f64).sqrt();
+        if self.levels.is_empty() {
+            return self.map_lower(|entry| round_off(entry * root), sigma, root);
+        }
+        let scaled: Vec<f64> = self.levels.iter().map(|level| level / root).collect();
+        let level = |entry: f64| match scaled.binary_search_by(|level| level.total_cmp(&entry)) {
+            Ok(index) => self.levels[index],
+            Err(_) => round_off(entry * root),
+        };
+        self.map_lower(level, sigma, root)
+    }
+
+    /// σ(Xᵢⱼ), entry by entry. The entries of a Wigner matrix are small, so this sees σ only near 0.
+    ///
+    /// # Errors
+    ///
+    /// σ is not finite on an entry.
+    pub fn entrywise_unscaled(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Self> {
+        self.map_lower(|entry| entry, sigma, 1.0)
+    }
+
+    /// σ(input(entry))/divisor, with σ called once for each entry of the lower triangle.
+    pub(crate) fn map_lower(
+        &self,
+        input: impl Fn(f64) -> f64 + Sync,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        divisor: f64,
+    ) -> Result<Self> {
+        let size = self.size();
+        let mut entries = linalg::zeros(size, size)?;
+        let rows = linalg::flat_mut(&mut entries).par_chunks_mut(size).enumerate();
+        let map = |inputs: &mut Vec<f64>, (row, outputs): (usize, &mut [f64])| {
+            map_into(inputs, &self.row(row)[..=row], &input);
+            map_row(&mut outputs[..=row], &inputs[..=row], &sigma, divisor, (row, 0)).err()
+        };
+        let failure = rows.with_min_len(64).map_init(|| vec![0.0; size], map).find_map_first(|failure| failure);
+        failure.map_or_else(|| Ok(Self::from_lower(entries, Vec::new())), Err)
+    }
+}
+
+/// Writes σ(input)/divisor along a row whose first entry is at this (row, column).
+#[inline]
+pub(crate) fn map_row(
+    outputs: &mut [f64],
+    inputs: &[f64],
+    sigma: &impl Fn(f64) -> f64,
+    divisor: f64,
+    (row, first): (usize, usize),
+) -> Result<()> {
+    if map_into(
+        outputs,
+        inputs,
+        #[inline(always)]
+        |x| sigma(x) / divisor,
+    ) {
+        return Ok(());
+    }
+    let index = outputs.iter().position(|value| !value.is_finite()).expect("one was seen");
+    Err(Error::NonFiniteImage { row, column: first + index, x: inputs[index], value: outputs[index] })
+}
+
+/// The nearest number of 33 significant bits, if `x` is within two units in the last place of it.
+#[inline(always)]
+fn round_off(x: f64) -> f64 {
+    const LOW_BITS: u64 = (1 << 20) - 1;
+    let shifted = x.to_bits().wrapping_add(2);
+    if shifted & LOW_BITS <= 4 { f64::from_bits(shifted & !LOW_BITS) } else { x }
+}

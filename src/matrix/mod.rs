@@ -1,0 +1,171 @@
+//! Symmetric matrices, and the two ways to apply a function to one.
+
+mod entrywise;
+mod operator;
+mod spectral;
+mod split;
+mod validate;
+
+pub(crate) use entrywise::map_row;
+use ndarray::{Array2, ArrayRef2, ArrayView2, Zip};
+pub use operator::{FnOperator, Operator};
+pub(crate) use operator::{apply_to_rows, check_symmetry, sign_probes};
+pub use spectral::Eigen;
+pub use split::Split;
+pub(crate) use validate::check_finite;
+
+use crate::error::{self, Error, Result};
+use crate::linalg;
+use crate::spectrum::Spectrum;
+
+/// A dense real matrix that is square, finite and exactly symmetric.
+///
+/// ```
+/// use gep::{Symmetric, ndarray::array};
+///
+/// let matrix = Symmetric::from_array(&array![[0.0, 1.0], [1.0, 0.0]])?;
+/// assert_eq!(matrix.times(2.0)?.spectrum()?.eigenvalues().len(), 2);
+/// assert_eq!(matrix.plus(&matrix)?.view()[[0, 1]], 2.0);
+/// # Ok::<(), gep::Error>(())
+/// ```
+///
+/// Every operation that makes a matrix returns an error, not an abort, if there is no memory for it.
+#[derive(Clone, Debug)]
+pub struct Symmetric {
+    /// Row-major.
+    entries: Array2<f64>,
+    /// For a draw from a discrete law, the values of √N times an entry, in ascending order.
+    levels: Vec<f64>,
+}
+
+impl PartialEq for Symmetric {
+    fn eq(&self, other: &Self) -> bool {
+        self.entries == other.entries
+    }
+}
+
+impl Symmetric {
+    /// Copies an array in any memory order.
+    ///
+    /// Mirrored entries that differ by rounding, even that of `f32`, are averaged. They may differ by 1e-5 of the
+    /// largest entries in their rows.
+    ///
+    /// # Errors
+    ///
+    /// The array is empty, not square or larger than [`MAX_SIZE`](crate::MAX_SIZE), or an entry is not finite or
+    /// differs from its mirror image by more than that.
+    pub fn from_array(array: &ArrayRef2<f64>) -> Result<Self> {
+        validate::check_square(array)?;
+        Self::try_from(linalg::copy(array)?)
+    }
+
+    /// Wraps a row-major array that is symmetric by construction, but may have overflowed.
+    pub(crate) fn from_computed(entries: Array2<f64>) -> Result<Self> {
+        check_finite(&entries).map_err(|_| Error::Overflow { name: "an entry of the result" })?;
+        Ok(Self { entries, levels: Vec::new() })
+    }
+
+    /// Completes a row-major array whose lower triangle is finite.
+    pub(crate) fn from_lower(mut entries: Array2<f64>, levels: Vec<f64>) -> Self {
+        linalg::mirror_lower(entries.view_mut());
+        Self { entries, levels }
+    }
+
+    /// The number of rows, N.
+    pub fn size(&self) -> usize {
+        self.entries.nrows()
+    }
+
+    /// The entries.
+    pub fn view(&self) -> ArrayView2<'_, f64> {
+        self.entries.view()
+    }
+
+    /// The entries, as an owned row-major array.
+    pub fn into_array(self) -> Array2<f64> {
+        self.entries
+    }
+
+    pub(crate) fn row(&self, index: usize) -> &[f64] {
+        self.entries.row(index).to_slice().expect("rows are contiguous")
+    }
+
+    /// The matrix with its diagonal set to zero.
+    pub fn with_zero_diagonal(mut self) -> Self {
+        self.entries.diag_mut().fill(0.0);
+        self
+    }
+
+    /// The eigenvalues, each within max(1e-13, Nε)·‖M‖₂, in 4N³/3 operations and room for one more matrix.
+    ///
+    /// # Errors
+    ///
+    /// An eigenvalue overflows, or the back end's answer does not match the matrix's trace and Frobenius norm.
+    pub fn spectrum(&self) -> Result<Spectrum> {
+        Spectrum::from_eigenvalues(&linalg::eigenvalues(self.view())?)
+    }
+
+    /// The sum of two matrices.
+    ///
+    /// # Errors
+    ///
+    /// The sizes differ, or an entry overflows.
+    pub fn plus(&self, other: &Self) -> Result<Self> {
+        self.combine(1.0, other, 1.0)
+    }
+
+    /// The difference of two matrices.
+    ///
+    /// # Errors
+    ///
+    /// The sizes differ, or an entry overflows.
+    pub fn minus(&self, other: &Self) -> Result<Self> {
+        self.combine(1.0, other, -1.0)
+    }
+
+    /// A scalar multiple.
+    ///
+    /// # Errors
+    ///
+    /// The factor is not finite, or an entry overflows.
+    pub fn times(&self, factor: f64) -> Result<Self> {
+        self.combine(error::finite("the factor", factor)?, self, 0.0)
+    }
+
+    /// `factor · self + other_factor · other`.
+    pub(crate) fn combine(&self, factor: f64, other: &Self, other_factor: f64) -> Result<Self> {
+        error::same_size("the size of the second matrix", self.size(), other.size())?;
+        let mut entries = linalg::zeros(self.size(), self.size())?;
+        Zip::from(&mut entries)
+            .and(&self.entries)
+            .and(&other.entries)
+            .for_each(|sum, a, b| *sum = factor * a + other_factor * b);
+        Self::from_computed(entries)
+    }
+
+    /// UMUᵀ, for any U with N columns. An orthogonal U keeps the spectrum.
+    ///
+    /// # Errors
+    ///
+    /// U has another number of columns or no rows, an entry of U is not finite, or the result overflows.
+    pub fn conjugated(&self, by: &ArrayRef2<f64>) -> Result<Self> {
+        error::same_size("the number of columns of U", self.size(), by.ncols())?;
+        let by = linalg::copy(by)?;
+        check_finite(&by)?;
+        let half = linalg::product(by.view(), self.view())?;
+        Self::from_computed(linalg::symmetric_product(1.0, half.view(), by.view())?)
+    }
+}
+
+/// Like [`Symmetric::from_array`], but keeps the array's memory where its layout allows.
+impl TryFrom<Array2<f64>> for Symmetric {
+    type Error = Error;
+
+    fn try_from(array: Array2<f64>) -> Result<Self> {
+        validate::check_square(&array)?;
+        let mut entries = if array.is_standard_layout() { array } else { linalg::copy(&array)? };
+        check_finite(&entries)?;
+        validate::symmetrize(&mut entries)?;
+        Ok(Self { entries, levels: Vec::new() })
+    }
+}

@@ -1,0 +1,71 @@
+//! Eigenvectors, and a function applied to the eigenvalues.
+
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
+
+use super::Symmetric;
+use crate::error::{self, Result};
+use crate::linalg;
+
+/// Eigenvalues with their unit eigenvectors.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Eigen {
+    pub(crate) values: Vec<f64>,
+    pub(crate) vectors: Array2<f64>,
+}
+
+impl Eigen {
+    /// The eigenvalues, in ascending order.
+    pub fn eigenvalues(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The eigenvectors, one a column, in the order of the eigenvalues.
+    pub fn eigenvectors(&self) -> ArrayView2<'_, f64> {
+        self.vectors.view()
+    }
+
+    /// Σ f(λ)vvᵀ over these eigenpairs.
+    pub(crate) fn rebuild(&self, function: impl Fn(f64) -> f64) -> Result<Symmetric> {
+        let images = self.values.iter().map(|&value| error::finite_at(&function, value)).collect::<Result<Vec<_>>>()?;
+        let mut scaled = linalg::copy(&self.vectors.t())?;
+        scaled *= &ArrayView1::from(&images).insert_axis(Axis(1));
+        Symmetric::from_computed(linalg::symmetric_product(1.0, scaled.t(), self.vectors.view())?)
+    }
+}
+
+impl Symmetric {
+    /// All eigenvalues and eigenvectors. [`Self::spectrum`] is several times faster for the values alone.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::spectrum`].
+    pub fn eigen(&self) -> Result<Eigen> {
+        let (values, vectors) = linalg::eigenpairs(self.view())?;
+        Ok(Eigen { values, vectors })
+    }
+
+    /// Qσ(Λ)Qᵀ, where this matrix is QΛQᵀ. There is no scaling by √N.
+    ///
+    /// A negative eigenvalue that rounding alone explains counts as 0 where σ is undefined on it, so that a singular
+    /// covariance has a square root.
+    ///
+    /// ```
+    /// use gep::{Symmetric, activation::relu, ndarray::array};
+    ///
+    /// let y = Symmetric::from_array(&array![[0.0, 1.0], [1.0, 0.0]])?.spectral(relu)?;
+    /// assert!(y.view().iter().all(|entry| (entry - 0.5).abs() < 1e-15));
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// σ is not finite at an eigenvalue; or as for [`Self::spectrum`].
+    pub fn spectral(&self, sigma: impl Fn(f64) -> f64) -> Result<Self> {
+        let eigen = self.eigen()?;
+        let noise = linalg::resolution(&eigen.values);
+        eigen.rebuild(|x| match sigma(x) {
+            undefined if undefined.is_nan() && (-noise..0.0).contains(&x) => sigma(0.0),
+            image => image,
+        })
+    }
+}

@@ -1,0 +1,47 @@
+//! The checks on a user's array.
+
+use ndarray::{Array2, ArrayRef2};
+
+use crate::error::{Error, Result};
+use crate::linalg::{check_shape, flat_mut, largest_magnitude};
+
+pub(super) fn check_square(array: &ArrayRef2<f64>) -> Result<()> {
+    let (rows, columns) = array.dim();
+    if rows != columns {
+        return Err(Error::NotSquare { rows, columns });
+    }
+    check_shape(rows, columns)
+}
+
+pub(crate) fn check_finite(array: &ArrayRef2<f64>) -> Result<()> {
+    if array.fold(true, |finite, value| finite & value.is_finite()) {
+        return Ok(());
+    }
+    let ((row, column), &value) = array.indexed_iter().find(|(_, value)| !value.is_finite()).expect("one was seen");
+    Err(Error::NonFiniteEntry { row, column, value })
+}
+
+/// Averages the mirrored entries of a finite row-major array, unless a pair differs by more than rounding.
+pub(super) fn symmetrize(array: &mut Array2<f64>) -> Result<()> {
+    const TILE: usize = 8;
+    let size = array.nrows();
+    let entries = flat_mut(array);
+    // Rounding in a product scales with the rows involved. Rows of pure noise are measured against the whole.
+    let largest: Vec<f64> = entries.chunks(size).map(largest_magnitude).collect();
+    let floor = 1e-9 * largest_magnitude(&largest);
+    let allowed: Vec<f64> = largest.iter().map(|largest| 1e-5_f64.sqrt() * largest.max(floor).sqrt()).collect();
+
+    for top in (0..size).step_by(TILE) {
+        for column in top + 1..size {
+            for row in top..column.min(top + TILE) {
+                let (value, mirror) = (entries[row * size + column], entries[column * size + row]);
+                if (value - mirror).abs() > allowed[row] * allowed[column] {
+                    return Err(Error::NotSymmetric { row, column, value, mirror });
+                }
+                let average = value + 0.5 * (mirror - value);
+                (entries[row * size + column], entries[column * size + row]) = (average, average);
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,180 @@
+//! Empirical spectral distributions (ESDs), and their distances to laws and to each other.
+
+mod distance;
+mod histogram;
+
+use std::borrow::Borrow;
+use std::sync::OnceLock;
+
+pub use distance::Comparable;
+pub use histogram::Histogram;
+use num_complex::Complex64;
+
+use crate::error::{self, Result};
+use crate::hermite::gaussian;
+use crate::law::Law;
+use crate::linalg;
+
+/// The eigenvalues of a matrix, or of several, as a distribution with equal mass on each.
+///
+/// ```
+/// let esd = gep::Spectrum::from_eigenvalues(&[3.0, 1.0, 2.0, 2.0])?;
+/// assert_eq!(esd.eigenvalues(), [1.0, 2.0, 2.0, 3.0]);
+/// assert_eq!((esd.cdf(2.0), esd.quantile(0.5), esd.moment(2)), (0.75, 2.0, 4.5));
+/// # Ok::<(), gep::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Spectrum {
+    eigenvalues: Vec<f64>,
+    /// The sizes of the matrices whose whole spectra are here. Empty once extremes have been dropped.
+    sizes: Vec<usize>,
+    /// How far rounding may have moved an eigenvalue.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    resolution: f64,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    law: OnceLock<Law>,
+}
+
+impl PartialEq for Spectrum {
+    fn eq(&self, other: &Self) -> bool {
+        self.eigenvalues == other.eigenvalues
+    }
+}
+
+impl Spectrum {
+    /// The spectrum of one matrix, from its eigenvalues in any order.
+    ///
+    /// # Errors
+    ///
+    /// There are none, or one is not finite.
+    pub fn from_eigenvalues(eigenvalues: &[f64]) -> Result<Self> {
+        error::finite_list("the list of eigenvalues", eigenvalues)?;
+        Self::new(eigenvalues.to_vec(), vec![eigenvalues.len()], linalg::resolution(eigenvalues))
+    }
+
+    fn new(mut eigenvalues: Vec<f64>, sizes: Vec<usize>, resolution: f64) -> Result<Self> {
+        error::count("the spectrum", eigenvalues.len(), usize::MAX)?;
+        eigenvalues.sort_by(f64::total_cmp);
+        error::representable("the width of the spectrum", eigenvalues[eigenvalues.len() - 1] - eigenvalues[0])?;
+        Ok(Self { eigenvalues, sizes, resolution, law: OnceLock::new() })
+    }
+
+    /// The eigenvalues of several trials together. A model's `bulk` drops the outliers of every trial from it.
+    ///
+    /// # Errors
+    ///
+    /// There are no spectra.
+    pub fn pooled(spectra: impl IntoIterator<Item = impl Borrow<Self>>) -> Result<Self> {
+        let (mut eigenvalues, mut sizes, mut resolution) = (Vec::new(), Vec::new(), 0.0_f64);
+        for spectrum in spectra {
+            let spectrum = spectrum.borrow();
+            eigenvalues.extend(&spectrum.eigenvalues);
+            sizes.extend(&spectrum.sizes);
+            resolution = resolution.max(spectrum.resolution);
+        }
+        Self::new(eigenvalues, sizes, resolution)
+    }
+
+    /// The spectrum without its `lowest` and its `highest` eigenvalues, by count.
+    ///
+    /// # Errors
+    ///
+    /// No eigenvalue would be left.
+    pub fn trimmed(&self, lowest: usize, highest: usize) -> Result<Self> {
+        let count = self.eigenvalues.len();
+        error::at_most("the number of eigenvalues to drop", lowest.saturating_add(highest), count - 1)?;
+        Self::new(self.eigenvalues[lowest..count - highest].to_vec(), Vec::new(), self.resolution)
+    }
+
+    /// The eigenvalues, in ascending order.
+    pub fn eigenvalues(&self) -> &[f64] {
+        &self.eigenvalues
+    }
+
+    pub(crate) fn sizes(&self) -> &[usize] {
+        &self.sizes
+    }
+
+    pub(crate) fn resolution(&self) -> f64 {
+        self.resolution
+    }
+
+    fn measure(&self) -> &Law {
+        self.law.get_or_init(|| Law::empirical(&self.eigenvalues).expect("the eigenvalues were checked"))
+    }
+
+    /// The ESD as a law, to which the free maps apply.
+    pub fn law(&self) -> Law {
+        self.measure().clone()
+    }
+
+    /// The share of the eigenvalues at or below `x`.
+    pub fn cdf(&self, x: f64) -> f64 {
+        self.measure().cdf(x)
+    }
+
+    /// The least eigenvalue x with `cdf(x)` ≥ `probability`. NaN outside [0, 1].
+    pub fn quantile(&self, probability: f64) -> f64 {
+        self.measure().quantile(probability)
+    }
+
+    /// The mean of λᵏ over every eigenvalue, outliers included. NaN above [`Law::MAX_MOMENT`].
+    pub fn moment(&self, order: usize) -> f64 {
+        self.measure().moment(order)
+    }
+
+    /// The mean of the eigenvalues.
+    pub fn mean(&self) -> f64 {
+        self.measure().mean()
+    }
+
+    /// The variance of the eigenvalues.
+    pub fn variance(&self) -> f64 {
+        self.measure().variance()
+    }
+
+    /// The standard deviation of the eigenvalues.
+    pub fn standard_deviation(&self) -> f64 {
+        self.measure().standard_deviation()
+    }
+
+    /// The mean of a test function over the eigenvalues, tr f(M)/N.
+    ///
+    /// # Errors
+    ///
+    /// `function` is not finite at an eigenvalue.
+    pub fn expectation(&self, function: impl Fn(f64) -> f64) -> Result<f64> {
+        self.measure().expectation(function)
+    }
+
+    /// The Stieltjes transform, the mean of 1/(z − λ).
+    pub fn stieltjes(&self, z: Complex64) -> Complex64 {
+        self.measure().stieltjes(z)
+    }
+
+    /// The density at `x` once each eigenvalue is spread into a normal law of standard deviation `bandwidth`.
+    ///
+    /// Eigenvalues are evenly spread, so a few of their spacings make a good bandwidth.
+    ///
+    /// # Errors
+    ///
+    /// The bandwidth is not positive and finite.
+    pub fn smoothed_density(&self, x: f64, bandwidth: f64) -> Result<f64> {
+        let reach = 39.0 * error::positive("the bandwidth", bandwidth)?;
+        let near = self.eigenvalues[self.eigenvalues.partition_point(|&value| value < x - reach)..].iter();
+        let terms = near.map(|value| (value - x) / bandwidth).take_while(|&offset| offset <= 39.0 || offset.is_nan());
+        Ok(terms.fold(0.0, |sum, offset| sum + gaussian::density(offset)) / self.eigenvalues.len() as f64 / bandwidth)
+    }
+
+    /// A histogram from the least eigenvalue to the greatest, with every one counted.
+    ///
+    /// # Errors
+    ///
+    /// There are no bins, or more than [`Histogram::MAX_BINS`].
+    pub fn histogram(&self, bins: usize) -> Result<Histogram> {
+        let (values, count) = (&self.eigenvalues, self.eigenvalues.len());
+        let below = |edges: &[f64]| edges.iter().map(|&edge| values.partition_point(|&value| value < edge)).collect();
+        Histogram::new((values[0], values[count - 1]), bins, count, below)
+    }
+}
