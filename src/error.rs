@@ -101,6 +101,18 @@ pub enum Error {
     Io { path: PathBuf, source: Arc<io::Error> },
 }
 
+impl Error {
+    /// The same error, with the point that it names in other coordinates.
+    pub(crate) fn relocated(self, map: impl Fn(f64) -> f64) -> Self {
+        match self {
+            Self::NonFiniteFunction { x, value } => Self::NonFiniteFunction { x: map(x), value },
+            Self::NotSquareIntegrable { near } => Self::NotSquareIntegrable { near: map(near) },
+            Self::NotIntegrable { near } => Self::NotIntegrable { near: map(near) },
+            other => other,
+        }
+    }
+}
+
 /// `value`, if `holds`; otherwise the error that states the `requirement`.
 pub(crate) fn require(holds: bool, name: &'static str, value: f64, requirement: &'static str) -> Result<f64> {
     if holds { Ok(value) } else { Err(Error::InvalidParameter { name, value, requirement }) }

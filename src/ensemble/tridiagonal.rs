@@ -75,6 +75,10 @@ impl TridiagonalMatrix {
     /// The largest N for [`Self::spectrum`].
     pub const MAX_SPECTRUM_SIZE: usize = 1_000_000;
 
+    pub(crate) fn check_spectrum_size(size: usize) -> Result<usize> {
+        error::at_most("the size for a whole spectrum", size, Self::MAX_SPECTRUM_SIZE)
+    }
+
     /// The N entries on the diagonal.
     pub fn diagonal(&self) -> &[f64] {
         self.0.diagonal()
@@ -91,7 +95,7 @@ impl TridiagonalMatrix {
     ///
     /// N is above [`Self::MAX_SPECTRUM_SIZE`].
     pub fn spectrum(&self) -> Result<Spectrum> {
-        error::at_most("the size for a whole spectrum", self.diagonal().len(), Self::MAX_SPECTRUM_SIZE)?;
+        Self::check_spectrum_size(self.diagonal().len())?;
         Spectrum::from_eigenvalues(&self.0.eigenvalues())
     }
 

@@ -1,6 +1,6 @@
 //! Dense Wigner matrices.
 
-use ndarray::{Axis, s};
+use ndarray::{Array2, Axis, s};
 use rand::Rng;
 use rayon::prelude::*;
 
@@ -68,19 +68,32 @@ impl Wigner {
     ///
     /// There is no memory for it, or the user's entry law gives NaN or an infinity.
     pub fn try_sample<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Symmetric> {
-        let levels = self.entries.atoms().into_iter().map(|atom| atom.0).collect();
-        self.draw(self.size, |x| x, (self.size as f64).sqrt(), levels, rng)
+        self.sample_at(self.size, rng)
     }
 
-    /// Draws ξ at any size, and gives σ(ξ)/divisor. Each entry of a triangle is drawn and mapped once.
-    pub(crate) fn draw<R: Rng + ?Sized>(
+    /// Draws a matrix of any size.
+    pub(crate) fn sample_at<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Symmetric> {
+        let levels = self.entries.atoms().into_iter().map(|atom| atom.0).collect();
+        Ok(Symmetric::from_lower(self.draw_lower(size, |x| x, rng)?, levels))
+    }
+
+    /// Draws σ(√N·X)/√N without storing X.
+    pub(crate) fn sample_image<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        rng: &mut R,
+    ) -> Result<Symmetric> {
+        Ok(Symmetric::from_lower(self.draw_lower(self.size, sigma, rng)?, Vec::new()))
+    }
+
+    /// The lower triangle of σ(ξ)/√N.
+    fn draw_lower<R: Rng + ?Sized>(
         &self,
         size: usize,
         sigma: impl Fn(f64) -> f64 + Sync,
-        divisor: f64,
-        levels: Vec<f64>,
         rng: &mut R,
-    ) -> Result<Symmetric> {
+    ) -> Result<Array2<f64>> {
+        let divisor = (size as f64).sqrt();
         let (entries, diagonal_deviation) = (self.entries.clone(), self.diagonal_variance.sqrt());
         let tiles = Tiles { size, entries, diagonal_deviation, key: rng.next_u64() };
         let mut matrix = linalg::zeros(size, size)?;
@@ -91,7 +104,7 @@ impl Wigner {
                 .try_for_each(|across| tiles.draw((down, across), strip.slice_mut(s![.., tiles.span(across)]), write))
                 .err()
         });
-        failure.map_or_else(|| Ok(Symmetric::from_lower(matrix, levels)), Err)
+        failure.map_or(Ok(matrix), Err)
     }
 }
 

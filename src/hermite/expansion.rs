@@ -66,7 +66,7 @@ impl Expansion {
         Ok(Self::from_parts(
             coefficients.iter().map(|&c| nodes.coefficient(c)).collect(),
             nodes.coefficient(linalg::norm(&residual)),
-            gaussian::mean_at_double_variance(&nodes),
+            gaussian::even_parts(&nodes).0,
             nodes.error * nodes.unit,
         ))
     }

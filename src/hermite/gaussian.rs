@@ -32,12 +32,17 @@ pub(crate) fn resolve(sigma: impl Fn(f64) -> f64, domain: &Domain, tolerance: f6
     Mesh::resolve(sigma, root_density, domain, Norm::Square, tolerance)
 }
 
-/// E σ(√2·z), the mean on the diagonal of a GOE, from the nodes that resolve σ(z).
-pub(crate) fn mean_at_double_variance(nodes: &Nodes) -> f64 {
-    let mut ratios = vec![0.0; nodes.x.len()];
-    map_into(&mut ratios, &nodes.x, |x| exp(-0.25 * x * x).recip());
-    ratios.iter_mut().zip(&nodes.roots).for_each(|(ratio, root)| *ratio *= root);
-    nodes.coefficient(FRAC_1_SQRT_2 * dot(&ratios, &nodes.weighted_values()))
+/// From the nodes that resolve σ(z): E σ(√2·z), which is σ's mean on the diagonal of a GOE, and the coefficient c₂.
+pub(crate) fn even_parts(nodes: &Nodes) -> (f64, f64) {
+    let (values, mut factors) = (nodes.weighted_values(), vec![0.0; nodes.x.len()]);
+    let expectation = |factors: &mut [f64]| {
+        factors.iter_mut().zip(&nodes.roots).for_each(|(factor, root)| *factor *= root);
+        nodes.coefficient(FRAC_1_SQRT_2 * dot(factors, &values))
+    };
+    map_into(&mut factors, &nodes.x, |x| exp(-0.25 * x * x).recip());
+    let diagonal_mean = expectation(&mut factors);
+    map_into(&mut factors, &nodes.x, |x| x * x - 1.0);
+    (diagonal_mean, expectation(&mut factors))
 }
 
 /// The orthonormal polynomials at a set of points, one degree after another, each point with a factor of its own.

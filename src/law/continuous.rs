@@ -8,7 +8,7 @@ use num_complex::Complex64;
 use super::free::{Chain, Series};
 use super::pushforward::Pushforward;
 use super::{reciprocal, semicircle};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::quadrature::{FULL_ACCURACY, accurate_sum, integrate};
 
 #[derive(Debug)]
@@ -74,18 +74,9 @@ impl Shape {
                 function(x) * self.pdf(x) * ((x - low) * (high - x)).max(0.0).sqrt()
             };
             let angles = (0..=8).map(|i| f64::from(i) * PI / 8.0).collect();
-            integrate(integrand, angles, 100.0 * FULL_ACCURACY).map_err(|error| relocate(error, point))
+            integrate(integrand, angles, 100.0 * FULL_ACCURACY).map_err(|error| error.relocated(point))
         };
         Ok(accurate_sum(self.bands().into_iter().map(on_band).collect::<Result<Vec<_>>>()?))
-    }
-}
-
-/// The same error, with its point in other coordinates.
-pub(super) fn relocate(error: Error, map: impl Fn(f64) -> f64) -> Error {
-    match error {
-        Error::NonFiniteFunction { x, value } => Error::NonFiniteFunction { x: map(x), value },
-        Error::NotIntegrable { near } => Error::NotIntegrable { near: map(near) },
-        other => other,
     }
 }
 
@@ -133,7 +124,7 @@ impl Continuous {
 
     pub(super) fn integral(&self, function: &dyn Fn(f64) -> f64) -> Result<f64> {
         let outer = |x: f64| self.scale * x + self.shift;
-        self.shape.integral(&|x| function(outer(x))).map_err(|error| relocate(error, outer))
+        self.shape.integral(&|x| function(outer(x))).map_err(|error| error.relocated(outer))
     }
 
     /// ∫((x − centre)/unit)ᵏ over the whole law, atoms included, where free cumulants give it.

@@ -4,7 +4,6 @@
 
 use num_complex::Complex64;
 
-use super::continuous::relocate;
 use super::{reciprocal, semicircle};
 use crate::error::{Error, Result};
 use crate::linalg::{binary_scale, largest_magnitude};
@@ -175,7 +174,7 @@ impl Pushforward {
         angles.dedup();
         semicircle::integral(|x| panel(x).map_or(0.0, |polynomial| function(polynomial.value(x))), angles).map_err(
             |error| {
-                relocate(error, |angle| panel(-2.0 * angle.cos()).map_or(f64::NAN, |p| p.value(-2.0 * angle.cos())))
+                error.relocated(|angle| panel(-2.0 * angle.cos()).map_or(f64::NAN, |p| p.value(-2.0 * angle.cos())))
             },
         )
     }

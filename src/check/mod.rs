@@ -1,0 +1,147 @@
+//! Whether simulated matrices agree with an equivalent model.
+//!
+//! [`check()`] draws real matrices at growing sizes, extrapolates their gaps from the model to N → ∞, and asks whether
+//! the limit is within a tolerance. `docs/checker.md` has the method and the measured error rates.
+
+mod display;
+mod evidence;
+mod fixed;
+mod interval;
+mod level;
+mod limit;
+mod report;
+mod runner;
+mod tails;
+mod trial;
+
+use std::fmt;
+use std::ops::ControlFlow;
+
+pub use evidence::{Moment, Outlier, Step};
+pub use report::{Quantity, Reason, Report, Statistic, Verdict};
+use runner::{Options, Runner};
+
+use crate::ensemble::Goe;
+use crate::error::Result;
+use crate::model::EquivalentModel;
+use crate::progress::{Callback, Progress};
+use crate::setting::{Convergence, Setting};
+
+/// Starts a check of σ. By default it tests σ's own model on a GOE, to 2% at 99% confidence.
+///
+/// ```
+/// use gep::{EquivalentModel, Verdict, activation::tanh};
+///
+/// assert_eq!(gep::check(tanh).seed(7).run()?.verdict(), Verdict::Equivalent);
+///
+/// let without_noise = EquivalentModel::new(0.0, 0.6057, 0.0)?;
+/// assert_eq!(gep::check(tanh).against(without_noise).seed(7).run()?.verdict(), Verdict::NotEquivalent);
+/// # Ok::<(), gep::Error>(())
+/// ```
+pub fn check<'a, F: Fn(f64) -> f64 + Sync>(sigma: F) -> Check<'a, F, Goe> {
+    let setting = Goe::new(1024).expect("the size is valid");
+    Check { sigma, setting, claim: None, options: Options::default(), progress: Callback::default() }
+}
+
+/// The settings of a check. They chain freely, and [`Self::run`] validates them.
+#[must_use = "nothing is computed until `run` is called"]
+pub struct Check<'a, F, S> {
+    sigma: F,
+    setting: S,
+    claim: Option<EquivalentModel>,
+    options: Options,
+    progress: Callback<'a>,
+}
+
+impl<F, S> fmt::Debug for Check<'_, F, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Check").field("claim", &self.claim).field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Check<'a, F, S> {
+    /// Checks on another ensemble or setting. Its dimensions count as ratios, except for given rows.
+    pub fn on<T: Setting>(self, setting: T) -> Check<'a, F, T> {
+        let Self { sigma, claim, options, progress, .. } = self;
+        Check { sigma, setting, claim, options, progress }
+    }
+
+    /// Tests this model's mean, α and β instead of σ's own.
+    pub fn against(self, claim: EquivalentModel) -> Self {
+        Self { claim: Some(claim), ..self }
+    }
+
+    /// The largest gap that counts as equivalent, as a share of the bulk's standard deviation. The default is 0.02.
+    ///
+    /// For given rows it is a Kolmogorov distance.
+    pub fn tolerance(mut self, tolerance: f64) -> Self {
+        self.options.tolerance = tolerance;
+        self
+    }
+
+    /// The probability that all the intervals of a run hold together. The default is 0.99.
+    pub fn confidence(mut self, confidence: f64) -> Self {
+        self.options.confidence = confidence;
+        self
+    }
+
+    /// The sizes to start with, each at least 32. The default is 256 and 512; a single size is paired with its half.
+    ///
+    /// Larger ones are added when needed, within the budget. Given rows keep their own size.
+    pub fn sizes(mut self, sizes: impl IntoIterator<Item = usize>) -> Self {
+        self.options.sizes = Some(sizes.into_iter().take(Options::MAX_SIZES + 1).collect());
+        self
+    }
+
+    /// The trials to start with at the largest size, at least 2. Smaller sizes get up to twice as many.
+    ///
+    /// The default is 16, or 8 for given rows. More are added when needed, within the budget.
+    pub fn trials(mut self, trials: usize) -> Self {
+        self.options.trials = Some(trials);
+        self
+    }
+
+    /// The most work to do, in Wigner trials of size 1024. One of size N counts (N/1024)³, and at least (N/2048)².
+    ///
+    /// The default is 200, or what the sizes and trials that were asked for need. Seconds are never counted, so one
+    /// seed gives one verdict on any machine and any number of threads.
+    pub fn budget(mut self, work: f64) -> Self {
+        self.options.budget = Some(work);
+        self
+    }
+
+    /// The seed of all draws. The default is 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.options.seed = seed;
+        self
+    }
+
+    /// Calls `callback` after each batch of trials. If it breaks, the report is `Inconclusive` and holds the trials
+    /// finished.
+    pub fn progress(self, callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a) -> Self {
+        Self { progress: Callback::new(callback), ..self }
+    }
+
+    /// Draws matrices until the verdict is settled or the budget ends.
+    ///
+    /// # Errors
+    ///
+    /// A setting is out of range; σ is not finite, or has infinite variance, under the law of the inputs; or a claim
+    /// was given for given rows.
+    pub fn run(self) -> Result<Report> {
+        let Self { sigma, setting, claim, options, progress } = self;
+        let runner = Runner::new(options, setting.relative_work(), progress)?;
+        let claimed = claim.map(|claim| setting.predict(&claim, setting.size())).transpose()?;
+        let own = setting.equivalent_model(&sigma)?;
+        let convergence = setting.convergence(&own);
+        let model = claimed.unwrap_or(own);
+        let mut report = match convergence {
+            Convergence::Limit { rate, least_size } => limit::run(&sigma, &setting, model, (rate, least_size), runner),
+            Convergence::FixedSize => fixed::run(&sigma, &setting, model, runner),
+        }?;
+        if report.verdict() == Verdict::NotEquivalent {
+            report.diagnosis = setting.diagnosis();
+        }
+        Ok(report)
+    }
+}

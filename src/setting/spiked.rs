@@ -1,0 +1,204 @@
+//! The nonlinear spiked Wigner model.
+
+use std::f64::consts::SQRT_2;
+
+use ndarray::{Array1, Axis};
+use rand::Rng;
+
+use crate::activation::sign;
+use crate::ensemble::{Entries, Wigner, stream};
+use crate::error::{self, Error, Result};
+use crate::hermite::Expansion;
+use crate::linalg;
+use crate::matrix::Symmetric;
+use crate::model::EquivalentModel;
+
+/// A rank-one signal seen through σ: Yᵢⱼ = σ(ξᵢⱼ + γ·xᵢxⱼ/√N)/√N, for noise ξ and a signal x of order one.
+///
+/// The information index k is the order of the first nonzero derivative ϑₖ of ε ↦ E σ(ξ + ε). With
+/// γ = strength·N^((1 − 1/k)/2), Y acts like a Wigner matrix plus θ·uuᵀ, where u is xᵏ, entry by entry, normalised.
+///
+/// ```
+/// use gep::{Entries, setting::Spiked};
+///
+/// let spike = Spiked::new(Entries::Gaussian, Entries::Rademacher, 2.0)?.predict(|x| x)?;
+/// assert!((spike.threshold - 1.0).abs() < 1e-14 && (spike.eigenvalue - 2.5).abs() < 1e-14);
+/// assert!((spike.direction_overlap - 0.75).abs() < 1e-14);
+/// # Ok::<(), gep::Error>(())
+/// ```
+///
+/// From k = 2 the limit is approached only as N^(−1/2k).
+#[derive(Clone, Debug)]
+pub struct Spiked {
+    noise: Entries,
+    prior: Entries,
+    strength: f64,
+    centred: bool,
+}
+
+/// What [`Spiked`] predicts as N → ∞.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Spike {
+    /// The information index k.
+    pub index: usize,
+    /// ϑₖ, the k-th derivative of E σ(ξ + ε) at ε = 0.
+    pub coefficient: f64,
+    /// The effective spike θ = ϑₖ·strengthᵏ·E x²ᵏ/k!.
+    pub effective_strength: f64,
+    /// The strength above which an eigenvalue leaves the bulk.
+    pub threshold: f64,
+    /// Whether the strength is above the threshold.
+    pub has_outlier: bool,
+    /// The extreme eigenvalue on the side of θ: θ + s²/θ with s² = Var σ(ξ), or the edge ±2s.
+    pub eigenvalue: f64,
+    /// The squared cosine between its eigenvector and the direction u.
+    pub direction_overlap: f64,
+    /// The squared cosine between its eigenvector and the signal x.
+    pub signal_overlap: f64,
+}
+
+/// One draw from [`Spiked`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SpikedSample {
+    /// Y.
+    pub matrix: Symmetric,
+    /// x.
+    pub signal: Array1<f64>,
+    /// The unit vector u.
+    pub direction: Array1<f64>,
+}
+
+impl Spiked {
+    /// The model with these laws for the noise and for the entries of the signal. E σ(ξ) is subtracted from σ.
+    ///
+    /// # Errors
+    ///
+    /// The strength is negative or not finite, or a law's parameter is out of range.
+    pub fn new(noise: Entries, prior: Entries, strength: f64) -> Result<Self> {
+        noise.validate()?;
+        prior.validate()?;
+        Ok(Self { noise, prior, strength: error::non_negative("the strength", strength)?, centred: true })
+    }
+
+    /// Leaves σ's mean in. Its own outlier then takes the all-ones direction out of u, and predictions are for the
+    /// next eigenvalue.
+    pub fn uncentred(self) -> Self {
+        Self { centred: false, ..self }
+    }
+
+    /// ϑ₁, ϑ₂, …, as far as they are known for this noise. For a density p, ϑₖ is (−1)ᵏ∫σ·p⁽ᵏ⁾.
+    fn derivatives(&self, sigma: &impl Fn(f64) -> f64, mean: f64) -> Result<Vec<f64>> {
+        let against = |weight: &dyn Fn(f64) -> f64| self.noise.expectation(|x| (sigma(x) - mean) * weight(x));
+        Ok(match self.noise {
+            Entries::Gaussian => {
+                let expansion = Expansion::new(sigma, 12)?;
+                expansion.coefficients().iter().enumerate().skip(1).map(|(k, a)| a * factorial(k)).collect()
+            }
+            Entries::Uniform => {
+                let (end, step) = (3.0_f64.sqrt(), 1e-3);
+                let change = |x: f64, by: f64| {
+                    Ok::<_, Error>(error::finite_at(sigma, x + by)? - error::finite_at(sigma, x - by)?)
+                };
+                let slope = |x: f64| Ok::<_, Error>((8.0 * change(x, step)? - change(x, 2.0 * step)?) / (12.0 * step));
+                vec![change(0.0, end)? / (2.0 * end), (slope(end)? - slope(-end)?) / (2.0 * end)]
+            }
+            Entries::Laplace => vec![SQRT_2 * against(&sign)?, 2.0 * mean - sigma(1e-100) - sigma(-1e-100)],
+            Entries::StudentT { freedom } => {
+                let score = |x: f64| (freedom + 1.0) / (freedom - 2.0 + x * x);
+                let curvature = |x: f64| (x * score(x)).powi(2) * (freedom + 3.0) / (freedom + 1.0) - score(x);
+                vec![against(&|x| x * score(x))?, against(&curvature)?]
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    /// σ's model under the noise, the index k and ϑₖ.
+    fn information(&self, sigma: &impl Fn(f64) -> f64) -> Result<(EquivalentModel, usize, f64)> {
+        let model = EquivalentModel::with_entries(sigma, &self.noise)?;
+        let floor =
+            (1e-9 * error::positive("σ's standard deviation", model.deviation())?).max(1e4 * model.error_estimate());
+        let derivatives = self.derivatives(sigma, model.mean())?;
+        let first = (1..).zip(derivatives).find(|&(k, derivative)| derivative.abs() > floor * factorial(k).sqrt());
+        first.map(|(index, coefficient)| (model, index, coefficient)).ok_or(Error::Unsupported {
+            request: "this σ and noise in the spiked model",
+            reason: "the information index is found up to 12 for Gaussian noise, and up to 2 for uniform, Laplace and Student noise",
+        })
+    }
+
+    /// The threshold, the extreme eigenvalue and the overlaps.
+    ///
+    /// # Errors
+    ///
+    /// σ is constant or not square-integrable; the prior lacks the moment of order 2k; or the index is beyond 12 for
+    /// Gaussian noise, or beyond 2 for uniform, Laplace and Student noise. Other noise is not covered.
+    pub fn predict(&self, sigma: impl Fn(f64) -> f64) -> Result<Spike> {
+        let (model, index, coefficient) = self.information(&sigma)?;
+        let (k, deviation) = (index as i32, model.deviation());
+        let offset = if self.keeps_mean(&model) { self.prior.expectation(|x| x.powi(k))? } else { 0.0 };
+        let energy = self.prior.expectation(|x| (x.powi(k) - offset).powi(2))?;
+        let alignment = self.prior.expectation(|x| (x.powi(k) - offset) * x)?;
+
+        let gain = coefficient * energy / factorial(index);
+        let theta = error::representable("the effective spike", gain * self.strength.powi(k))?;
+        let has_outlier = theta.abs() > deviation;
+        let direction_overlap = if has_outlier { 1.0 - (deviation / theta).powi(2) } else { 0.0 };
+        Ok(Spike {
+            index,
+            coefficient,
+            effective_strength: theta,
+            threshold: (deviation / gain.abs()).powf((index as f64).recip()),
+            has_outlier,
+            eigenvalue: if has_outlier {
+                theta + deviation * (deviation / theta)
+            } else {
+                (2.0 * deviation).copysign(gain)
+            },
+            direction_overlap,
+            signal_overlap: if has_outlier { direction_overlap * alignment * alignment / energy } else { 0.0 },
+        })
+    }
+
+    fn keeps_mean(&self, model: &EquivalentModel) -> bool {
+        !self.centred && model.mean() != 0.0
+    }
+
+    /// Draws the signal and the N × N matrix.
+    ///
+    /// # Errors
+    ///
+    /// The size is 0 or too large, or σ is not finite on an entry; or as for [`Self::predict`].
+    pub fn sample<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        size: usize,
+        rng: &mut R,
+    ) -> Result<SpikedSample> {
+        let (model, index, _) = self.information(&sigma)?;
+        let mut inputs = Wigner::new(size, self.noise.clone())?.try_sample(rng)?.into_array();
+        let mut signal = vec![0.0; size];
+        self.prior.fill(&mut signal, &mut stream(rng.next_u64(), 0));
+        error::finite_list("the signal", &signal)?;
+        let signal = Array1::from(signal);
+
+        let shift = self.strength * (size as f64).powf(-0.5 - 0.5 / index as f64);
+        for (mut row, x) in inputs.axis_iter_mut(Axis(0)).zip(&signal) {
+            row.zip_mut_with(&signal, |entry, y| *entry += shift * (x * y));
+        }
+        let mean = if self.centred { model.mean() } else { 0.0 };
+        let matrix = Symmetric::from_computed(inputs)?.entrywise_scaled(|x| sigma(x) - mean)?;
+
+        let mut direction = signal.mapv(|x| x.powi(index as i32));
+        if self.keeps_mean(&model) {
+            direction -= direction.sum() / size as f64;
+        }
+        direction /= linalg::norm(&direction.to_vec()).max(f64::MIN_POSITIVE);
+        Ok(SpikedSample { matrix, signal, direction })
+    }
+}
+
+fn factorial(k: usize) -> f64 {
+    statrs::function::factorial::factorial(k as u64)
+}
