@@ -61,7 +61,7 @@ pub(super) fn run<F: Fn(f64) -> f64 + Sync, S: Setting>(
 }
 
 impl<F: Fn(f64) -> f64 + Sync, S: Setting> Experiment<'_, '_, F, S> {
-    /// Each round adds half as many trials again or doubles the size, so the limits on both end the loop.
+    /// Each round adds at least half as many trials again or doubles the size, so the limits on both end the loop.
     fn decide(&mut self) -> Result<(Reason, Vec<Statistic>)> {
         let (mut orders, mut statistics, mut look) = (self.first_orders(), Vec::new(), 0);
         while !orders.is_empty() {
@@ -184,21 +184,27 @@ impl<F: Fn(f64) -> f64 + Sync, S: Setting> Experiment<'_, '_, F, S> {
     fn next_orders(&self, limits: &[Extrapolation]) -> Result<Vec<Order>, Reason> {
         let [.., small, large] = &self.levels[..] else { return Err(Reason::BudgetSpent) };
         let tolerance = self.runner.options.tolerance;
-        let more =
-            |level: &Level| (level.size, level.trials().div_ceil(2).max(4).min(Options::MAX_TRIALS - level.trials()));
+        let systematic = |limit: &Extrapolation| limit.drift + limit.bias;
+        // Aim for noise that leaves room for the estimate itself to be off. Each look costs some confidence.
+        let shortfall =
+            |limit: &Extrapolation| limit.noise / (0.75 * tolerance - systematic(limit)).max(0.25 * tolerance);
+        let growth = (limits.iter().map(shortfall).fold(0.0, f64::max).powi(2) - 1.0).clamp(0.5, 2.0);
+        let more = |level: &Level| {
+            (level.size, ((growth * level.trials() as f64) as usize).max(4).min(Options::MAX_TRIALS - level.trials()))
+        };
         let more_trials = self.within_budget(vec![more(small), more(large)], 2);
 
-        let systematic = |limit: &Extrapolation| limit.drift + limit.bias;
         let needs_size = |limit: &Extrapolation| {
             limit.gap.abs() + limit.noise + systematic(limit) > tolerance
                 && systematic(limit) > limit.noise.min(0.5 * tolerance)
         };
-        if !limits.iter().any(needs_size) {
+        let is_biased = limits.iter().any(|limit| systematic(limit) > 0.25 * tolerance);
+        if !limits.iter().any(needs_size) && !(is_biased && more_trials.is_empty()) {
             return Ok(more_trials);
         }
 
         let needed = self.settling_size(limits, large);
-        let in_reach = !self.within_budget(vec![(needed, LEAST_TRIALS)], LEAST_TRIALS).is_empty();
+        let in_reach = !self.within_budget(vec![(needed, FIRST_TRIALS)], FIRST_TRIALS).is_empty();
         let scales = large.scales();
         let later_bias = self.bias(2.0 * large.size as f64, 4.0 * large.size as f64, [scales.bulk, scales.entry]);
         let may_be_refuted = |(index, limit): (usize, &Extrapolation)| {
@@ -218,7 +224,7 @@ impl<F: Fn(f64) -> f64 + Sync, S: Setting> Experiment<'_, '_, F, S> {
         }
     }
 
-    /// The size at which drift and bias should be down to half the tolerance.
+    /// The size at which drift and bias should be down to a quarter of the tolerance.
     fn settling_size(&self, limits: &[Extrapolation], large: &Level) -> usize {
         // A matrix that is still nearly empty has not shown its scale yet.
         let (scales, deviation) = (large.scales(), self.tails[0].deviation());
@@ -227,7 +233,7 @@ impl<F: Fn(f64) -> f64 + Sync, S: Setting> Experiment<'_, '_, F, S> {
         let drift = limits.iter().map(|limit| limit.drift).fold(0.0, f64::max);
         let is_enough = |&size: &usize| {
             let bias = self.bias(0.5 * size as f64, size as f64, scales).into_iter().fold(0.0, f64::max);
-            bias + drift * (large.size as f64 / size as f64).powf(self.rate) <= 0.5 * self.runner.options.tolerance
+            bias + drift * (large.size as f64 / size as f64).powf(self.rate) <= 0.25 * self.runner.options.tolerance
         };
         std::iter::successors(Some(2 * large.size), |size| size.checked_mul(2)).find(is_enough).unwrap_or(usize::MAX)
     }

@@ -103,7 +103,7 @@ impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Check<'a, F, S> {
 
     /// The most work to do, in Wigner trials of size 1024. One of size N counts (N/1024)³, and at least (N/2048)².
     ///
-    /// The default is 200, or what the sizes and trials that were asked for need. Seconds are never counted, so one
+    /// The default is 400, or what the sizes and trials that were asked for need. Seconds are never counted, so one
     /// seed gives one verdict on any machine and any number of threads.
     pub fn budget(mut self, work: f64) -> Self {
         self.options.budget = Some(work);

@@ -69,7 +69,7 @@ pub(super) struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    const DEFAULT_BUDGET: f64 = 200.0;
+    const DEFAULT_BUDGET: f64 = 400.0;
 
     pub(super) fn new(options: Options, relative_work: f64, progress: Callback<'a>) -> Result<Self> {
         options.validate()?;

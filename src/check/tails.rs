@@ -42,13 +42,16 @@ impl Tail {
 
     /// A bound on the bias of a quantile, as a share of [`Self::deviation`], after extrapolating from two sizes.
     ///
-    /// The factor runs from 0.35, just above the 0.27 of the sixth cumulant's leading term, to 1. Losing a share f of
-    /// the variance shrinks a semicircle by √(1 − f), and its radius is 2.
+    /// The first term is that of a small share: its factor runs from 0.35, just above the 0.27 that the sixth cumulant
+    /// gives, to 1. Once most of the variance is in rare entries the matrix is a sparse graph, whose spectrum has atoms.
+    /// The second term covers the quantiles of ±1 graphs of mean degree 1/64 to 16.
     pub(super) fn bias(&self, smaller: f64, larger: f64) -> f64 {
-        let lost = |&(share, square): &(f64, f64)| {
+        let (mut lost, mut linear) = (0.0, 0.0);
+        for &(share, square) in &self.nodes {
             let [first, second] = [smaller, larger].map(|size| (1.0 + size / square).recip());
-            share * first * second * (0.35 + 0.65 * first)
-        };
-        2.0 * (1.0 - (1.0 - self.nodes.iter().map(lost).sum::<f64>().min(1.0)).sqrt())
+            lost += share * first * second;
+            linear += share * first * second * (0.35 + 0.65 * first);
+        }
+        linear + lost * (30.0 * lost).min(2.0)
     }
 }

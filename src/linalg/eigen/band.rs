@@ -11,7 +11,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
 use super::bulge::Band;
-use super::householder::{Factors, column_major, factorize, times};
+use super::householder::{Factors, column_major, columns, factorize, times};
 use crate::linalg::products::join_if;
 use crate::linalg::{backend::SingleThreaded, multiply};
 
@@ -21,9 +21,9 @@ const SHARED_ROWS: usize = 192;
 /// The width of the grid's blocks, a multiple of `B`. Wide blocks waste work on the diagonal; narrow ones, on packing.
 pub(super) fn block_width<const B: usize>(size: usize) -> usize {
     let width = match size {
-        ..700 => 64,
-        700..3000 => 128,
-        _ => 256,
+        ..1500 => 64,
+        1500..3000 => 128,
+        _ => 192,
     };
     width.max(B)
 }
@@ -42,9 +42,9 @@ pub(super) fn reduce<const B: usize>(mut matrix: ArrayViewMut2<f64>) -> Band<B> 
         let mut rest = matrix.slice_mut(s![start.., start..]);
         let grid = Grid { offset: start % width, width, size: size - start };
         let mut sides = buffer.slice_mut(s![..grid.size, ..]);
-        let (mut v, w, mut v_again) = sides.multi_slice_mut((s![.., ..B], s![.., B..2 * B], s![.., 2 * B..]));
-        v.assign(&panel.v);
-        v_again.assign(&panel.v);
+        let (v, w, v_again) = sides.multi_slice_mut((s![.., ..B], s![.., B..2 * B], s![.., 2 * B..]));
+        copy_columns(v, panel.v.view());
+        copy_columns(v_again, panel.v.view());
         compute_w(w, rest.view(), &panel, grid);
         let update = Update { left: sides.slice(s![.., ..2 * B]), right: sides.slice(s![.., B..]), grid };
 
@@ -61,20 +61,28 @@ pub(super) fn reduce<const B: usize>(mut matrix: ArrayViewMut2<f64>) -> Band<B> 
 
 struct Panel {
     v: Array2<f64>,
-    t: Array2<f64>,
+    /// VT.
+    vt: Array2<f64>,
 }
 
 /// Moves the columns that begin at the diagonal entry `start` into the band, and returns the reflection that takes.
-fn take_panel<const B: usize>(columns: ArrayViewMut2<f64>, start: usize, band: &mut Band<B>) -> Panel {
-    let (rows, width) = columns.dim();
+fn take_panel<const B: usize>(panel: ArrayViewMut2<f64>, start: usize, band: &mut Band<B>) -> Panel {
+    let (rows, width) = panel.dim();
     let mut v = column_major(rows - width, width);
-    v.assign(&columns.slice(s![width.., ..]));
+    copy_columns(v.view_mut(), panel.slice(s![width.., ..]));
     let Factors { t, r } = factorize(v.view_mut());
     for j in 0..width {
-        let entries = columns.slice(s![j..width, j]).into_iter().chain(r.slice(s![..=j, j]));
+        let entries = panel.slice(s![j..width, j]).into_iter().chain(r.slice(s![..=j, j]));
         band.column_mut(start + j).iter_mut().zip(entries).for_each(|(target, entry)| *target = *entry);
     }
-    Panel { v, t }
+    Panel { vt: times(v.view(), t.view()), v }
+}
+
+/// `assign` does not see that the columns of a view with padding are contiguous.
+fn copy_columns(target: ArrayViewMut2<f64>, source: ArrayView2<f64>) {
+    for (target, source) in columns(target).zip(source.columns()) {
+        target.copy_from_slice(source.to_slice().expect("columns are contiguous"));
+    }
 }
 
 /// The blocks of the part that remains, whose first block has lost `offset` rows and columns.
@@ -113,15 +121,14 @@ impl Grid {
     }
 }
 
-fn compute_w(mut w: ArrayViewMut2<f64>, matrix: ArrayView2<f64>, Panel { v, t }: &Panel, grid: Grid) {
+fn compute_w(mut w: ArrayViewMut2<f64>, matrix: ArrayView2<f64>, Panel { v, vt }: &Panel, grid: Grid) {
     grid.for_each_block(w.view_mut(), Axis(0), 0, &|mut w, rows| {
         let end = rows.end;
-        let mut product = times(matrix.slice(s![rows.clone(), ..end]), v.slice(s![..end, ..]));
-        multiply(product.view_mut(), 1.0, matrix.slice(s![end.., rows]).t(), v.slice(s![end.., ..]));
-        w.fill(0.0);
-        multiply(w, 1.0, product.view(), t.view());
+        columns(w.view_mut()).for_each(|column| column.fill(0.0));
+        multiply(w.view_mut(), 1.0, matrix.slice(s![rows.clone(), ..end]), vt.slice(s![..end, ..]));
+        multiply(w, 1.0, matrix.slice(s![end.., rows]).t(), vt.slice(s![end.., ..]));
     });
-    let inner = times(t.t(), times(v.t(), w.view()).view());
+    let inner = times(vt.t(), w.view());
     multiply(w, -0.5, v.view(), inner.view());
 }
 

@@ -10,12 +10,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use pulp::{Arch, Simd, WithSimd};
 
 use super::Tridiagonal;
-use super::householder::Reflection;
+use super::reflector::{MARGIN, Reflector};
 
 /// Sweeps that travel together.
 const GROUP: usize = 8;
-/// Zeros kept above the diagonal, so that a whole vector can be read across it.
-const MARGIN: usize = 8;
 
 /// The lower half of a symmetric band matrix, with room for the bulges and zero columns past the end.
 pub(super) struct Band<const B: usize> {
@@ -24,8 +22,7 @@ pub(super) struct Band<const B: usize> {
 }
 
 impl<const B: usize> Band<B> {
-    /// Stored entries in a column. One more than a multiple of 8, so that the entries of a row are aligned alike.
-    const HEIGHT: usize = MARGIN + 2 * B + 1;
+    const HEIGHT: usize = Reflector::<B>::HEIGHT;
 
     pub(super) fn zeros(size: usize) -> Self {
         Self { size, entries: vec![0.0; (size + B + 1) * Self::HEIGHT] }
@@ -101,7 +98,7 @@ impl<const B: usize> Chase<B> {
     fn run_group<S: Simd>(&self, simd: S, group: usize) {
         let first = group * GROUP;
         let sweeps = GROUP.min(self.size - 1 - first);
-        let mut reflectors = [Reflector::<B> { v: [0.0; B], tau: 0.0 }; GROUP];
+        let mut reflectors = [Reflector::<B>::IDENTITY; GROUP];
         for tick in 0..(self.size - 1 - first).div_ceil(B) + sweeps {
             if group > 0 {
                 self.wait_for(group - 1, tick + 2);
@@ -112,7 +109,7 @@ impl<const B: usize> Chase<B> {
                 if step == 0 {
                     // SAFETY: the previous sweep is past this column, and later ones start beyond it.
                     let entries = unsafe { self.columns(sweep, 1) };
-                    *reflector = Reflector::annihilate(&mut entries[MARGIN + 1..][..B]);
+                    *reflector = Reflector::annihilate(simd, &mut entries[MARGIN + 1..][..B]);
                 }
                 if column < self.size {
                     // SAFETY: the previous sweep has finished step `step + 1`, the last that meets these columns.
@@ -140,116 +137,5 @@ impl<const B: usize> WithSimd for &Chase<B> {
             }
             self.run_group(simd, group);
         }
-    }
-}
-
-/// The reflection I − τvvᵀ of `B` consecutive rows and columns.
-#[derive(Clone, Copy)]
-struct Reflector<const B: usize> {
-    v: [f64; B],
-    tau: f64,
-}
-
-#[inline(always)]
-fn lanes<S: Simd>(values: &[f64]) -> &[S::f64s] {
-    S::as_simd_f64s(values).0
-}
-
-#[inline(always)]
-fn lanes_mut<S: Simd>(values: &mut [f64]) -> &mut [S::f64s] {
-    S::as_mut_simd_f64s(values).0
-}
-
-#[inline(always)]
-fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
-    let mut sums = [simd.splat_f64s(0.0); 2];
-    for (i, (&a, &b)) in lanes::<S>(a).iter().zip(lanes::<S>(b)).enumerate() {
-        sums[i % 2] = simd.mul_add_e_f64s(a, b, sums[i % 2]);
-    }
-    simd.reduce_sum_f64s(simd.add_f64s(sums[0], sums[1]))
-}
-
-#[inline(always)]
-fn add_scaled<S: Simd>(simd: S, target: &mut [f64], factor: f64, source: &[f64]) {
-    let factor = simd.splat_f64s(factor);
-    for (target, &source) in lanes_mut::<S>(target).iter_mut().zip(lanes::<S>(source)) {
-        *target = simd.mul_add_e_f64s(factor, source, *target);
-    }
-}
-
-impl<const B: usize> Reflector<B> {
-    /// Where row `row` of column `column` is stored, both counted from the first of a step's columns.
-    #[inline(always)]
-    const fn at(row: usize, column: usize) -> usize {
-        column * (Band::<B>::HEIGHT - 1) + MARGIN + row
-    }
-
-    /// Reflects `column` onto its first entry.
-    #[inline(always)]
-    fn annihilate(column: &mut [f64]) -> Self {
-        let mut v = [0.0; B];
-        v[1..].copy_from_slice(&column[1..B]);
-        let rest = v.as_chunks::<8>().0.iter().fold([0.0; 8], |sums, v| std::array::from_fn(|i| sums[i] + v[i] * v[i]));
-        let Reflection { tau, image, factor } = Reflection::new(column[0], rest.iter().sum());
-        v.iter_mut().for_each(|entry| *entry *= factor);
-        v[0] = 1.0;
-        column.fill(0.0);
-        column[0] = image;
-        Self { v, tau }
-    }
-
-    /// Reflects the symmetric block D on both sides: D − vwᵀ − wvᵀ, with w = τDv − ½τ²(vᵀDv)v.
-    #[inline(always)]
-    fn reflect_diagonal_block<S: Simd>(&self, simd: S, entries: &mut [f64]) {
-        let (v, mut w, mut transposed) = (&self.v, [0.0; B], [0.0; B]);
-        for top in (0..B).step_by(MARGIN) {
-            for j in top..top + MARGIN {
-                let column = &entries[Self::at(top, j)..Self::at(B, j)];
-                add_scaled(simd, &mut w[top..], v[j], column);
-                transposed[j] = dot(simd, column, &v[top..]) - column[j - top] * v[j];
-            }
-        }
-        for (w, transposed) in w.iter_mut().zip(transposed) {
-            *w = self.tau * (*w + transposed);
-        }
-        let correction = -0.5 * self.tau * dot(simd, &w, v);
-        add_scaled(simd, &mut w, correction, v);
-        for top in (0..B).step_by(MARGIN) {
-            for j in top..top + MARGIN {
-                let column = &mut entries[Self::at(top, j)..Self::at(B, j)];
-                let (vj, wj) = (simd.splat_f64s(-v[j]), simd.splat_f64s(-w[j]));
-                let sides = lanes::<S>(&v[top..]).iter().zip(lanes::<S>(&w[top..]));
-                for (entry, (&v, &w)) in lanes_mut::<S>(column).iter_mut().zip(sides) {
-                    *entry = simd.mul_add_e_f64s(v, wj, simd.mul_add_e_f64s(w, vj, *entry));
-                }
-                entries[Self::at(j, j) - MARGIN..][..MARGIN].fill(0.0);
-            }
-        }
-    }
-
-    /// Reflects the block below the diagonal one from the right, clears its first column from the left, and returns
-    /// the reflection that did so.
-    #[inline(always)]
-    fn push_bulge<S: Simd>(&self, simd: S, entries: &mut [f64]) -> Self {
-        let mut image = [0.0; B];
-        for j in 0..B {
-            add_scaled(simd, &mut image, -self.tau * self.v[j], &entries[Self::at(B, j)..][..B]);
-        }
-        let first = &mut entries[Self::at(B, 0)..][..B];
-        add_scaled(simd, first, 1.0, &image);
-        let next = Self::annihilate(first);
-        let overlap = dot(simd, &next.v, &image);
-        let mut weights = [0.0; B];
-        for j in 1..B {
-            weights[j] = -next.tau * (dot(simd, &next.v, &entries[Self::at(B, j)..][..B]) + overlap * self.v[j]);
-        }
-        for j in 1..B {
-            let (right, left) = (simd.splat_f64s(self.v[j]), simd.splat_f64s(weights[j]));
-            let sides = lanes::<S>(&image).iter().zip(lanes::<S>(&next.v));
-            for (entry, (&image, &u)) in lanes_mut::<S>(&mut entries[Self::at(B, j)..][..B]).iter_mut().zip(sides) {
-                *entry = simd.mul_add_e_f64s(u, left, simd.mul_add_e_f64s(image, right, *entry));
-            }
-        }
-        next
     }
 }

@@ -30,6 +30,11 @@ pub(super) fn column_major(rows: usize, columns: usize) -> Array2<f64> {
     Array2::zeros((rows, columns).f())
 }
 
+/// The columns of a column-major view.
+pub(super) fn columns<'a>(matrix: ArrayViewMut2<'a, f64>) -> impl Iterator<Item = &'a mut [f64]> {
+    matrix.reversed_axes().into_outer_iter_mut().map(|column| column.into_slice().expect("columns are contiguous"))
+}
+
 /// The factors of a tall matrix, (I − VTVᵀ)·R, apart from V.
 pub(super) struct Factors {
     pub(super) t: Array2<f64>,
@@ -62,14 +67,8 @@ fn factorize_columns(columns: ArrayViewMut2<f64>, first: usize, t: ArrayViewMut2
     multiply(corner, -1.0, overlap.view(), t_right.view());
 }
 
-fn factorize_narrow(
-    mut columns: ArrayViewMut2<f64>,
-    first: usize,
-    mut t: ArrayViewMut2<f64>,
-    mut r: ArrayViewMut2<f64>,
-) {
-    let mut columns: Vec<&mut [f64]> =
-        columns.axis_iter_mut(Axis(1)).map(|column| column.into_slice().expect("columns are contiguous")).collect();
+fn factorize_narrow(panel: ArrayViewMut2<f64>, first: usize, mut t: ArrayViewMut2<f64>, mut r: ArrayViewMut2<f64>) {
+    let mut columns: Vec<&mut [f64]> = columns(panel).collect();
     for j in 0..columns.len() {
         let (done, rest) = columns.split_at_mut(j);
         let (column, later) = rest.split_first_mut().expect("column j exists");

@@ -7,6 +7,7 @@
 mod band;
 mod bulge;
 mod householder;
+mod reflector;
 mod sturm;
 #[cfg(test)]
 mod tests;
@@ -24,9 +25,9 @@ pub(crate) fn eigenvalues(matrix: ArrayView2<f64>) -> Result<Vec<f64>> {
     let invariants = Invariants::of(matrix);
     // Without optimisation the stages written here are far slower than a compiled LAPACK.
     let values = match matrix.nrows() {
-        size if size < 64 || cfg!(all(lapack, unoptimized)) => backend::eigenvalues(invariants.normalize(matrix)?),
-        size if size < 400 => in_stages::<16>(matrix, invariants.scale),
-        size if size < 3000 => in_stages::<32>(matrix, invariants.scale),
+        size if size < 32 || cfg!(all(lapack, unoptimized)) => backend::eigenvalues(invariants.normalize(matrix)?),
+        size if size < 700 => in_stages::<16>(matrix, invariants.scale),
+        size if size < 4000 => in_stages::<32>(matrix, invariants.scale),
         _ => in_stages::<64>(matrix, invariants.scale),
     };
     invariants.verify(values?)
