@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::linalg;
 use crate::number::Number;
+use crate::quadrature::accurate_sum;
 
 /// The mean of independent draws, with its standard error.
 ///
@@ -25,7 +26,7 @@ impl Estimate {
     pub fn from_draws(draws: impl IntoIterator<Item = f64>) -> Self {
         let mut draws: Vec<f64> = draws.into_iter().collect();
         let count = draws.len() as f64;
-        let value = if draws.is_empty() { f64::NAN } else { draws.iter().map(|draw| draw / count).sum() };
+        let value = if draws.is_empty() { f64::NAN } else { accurate_sum(draws.iter().map(|draw| draw / count)) };
         draws.iter_mut().for_each(|draw| *draw -= value);
         Self { value, standard_error: linalg::norm(&draws) / (count * (count - 1.0)).sqrt() }
     }

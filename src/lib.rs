@@ -8,9 +8,10 @@ mod roots;
 
 mod linalg;
 
+mod quadrature;
+
 mod estimate;
 mod progress;
-mod quadrature;
 
 pub mod activation;
 pub mod hermite;
@@ -30,6 +31,8 @@ mod model;
 pub mod setting;
 
 pub mod check;
+#[cfg(feature = "plot")]
+pub mod plot;
 
 pub use check::{Report, Verdict, check};
 pub use ensemble::{Entries, Goe, Haar, Streamed, TridiagonalGoe, Wigner};

@@ -18,7 +18,7 @@ use crate::spectrum::Spectrum;
 const FIRST_TRIALS: usize = 8;
 
 pub(super) fn run(
-    sigma: &(impl Fn(f64) -> f64 + Sync),
+    sigma: &(dyn Fn(f64) -> f64 + Sync),
     setting: &impl Setting,
     model: EquivalentModel,
     mut runner: Runner,

@@ -8,6 +8,7 @@ use super::trial::Trial;
 use crate::error::{self, Result};
 use crate::estimate::Estimate;
 use crate::law::Law;
+use crate::linalg::Shared;
 use crate::model::EquivalentModel;
 use crate::setting::Setting;
 use crate::spectrum::Spectrum;
@@ -74,7 +75,7 @@ impl Level {
     pub(super) fn add_trials(
         &mut self,
         count: usize,
-        sigma: &(impl Fn(f64) -> f64 + Sync),
+        sigma: Shared,
         setting: &impl Setting,
         runner: &mut Runner,
     ) -> Result<()> {

@@ -8,7 +8,7 @@ use super::tails::Tail;
 use super::{Reason, Report, Statistic};
 use crate::error::{self, Result};
 use crate::estimate::Estimate;
-use crate::linalg::{self, MAX_SIZE};
+use crate::linalg::{self, MAX_SIZE, Shared};
 use crate::model::EquivalentModel;
 use crate::setting::{Convergence, Setting};
 use crate::spectrum::Spectrum;
@@ -32,8 +32,8 @@ struct Extrapolation {
 /// The trials to add at a size, which is either new or that of a level.
 type Order = (usize, usize);
 
-struct Experiment<'a, 'b, F, S> {
-    sigma: &'a F,
+struct Experiment<'a, 'b, S> {
+    sigma: Shared<'a>,
     setting: &'a S,
     claim: &'a EquivalentModel,
     rate: f64,
@@ -43,8 +43,8 @@ struct Experiment<'a, 'b, F, S> {
     runner: Runner<'b>,
 }
 
-pub(super) fn run<F: Fn(f64) -> f64 + Sync, S: Setting>(
-    sigma: &F,
+pub(super) fn run<S: Setting>(
+    sigma: Shared,
     setting: &S,
     claim: EquivalentModel,
     (rate, least_size): (f64, usize),
@@ -60,7 +60,7 @@ pub(super) fn run<F: Fn(f64) -> f64 + Sync, S: Setting>(
     Ok(Report::new(reason, claim, statistics, Convergence::Limit { rate, least_size }, steps, evidence, &runner))
 }
 
-impl<F: Fn(f64) -> f64 + Sync, S: Setting> Experiment<'_, '_, F, S> {
+impl<S: Setting> Experiment<'_, '_, S> {
     /// Each round adds at least half as many trials again or doubles the size, so the limits on both end the loop.
     fn decide(&mut self) -> Result<(Reason, Vec<Statistic>)> {
         let (mut orders, mut statistics, mut look) = (self.first_orders(), Vec::new(), 0);
@@ -260,7 +260,7 @@ impl<F: Fn(f64) -> f64 + Sync, S: Setting> Experiment<'_, '_, F, S> {
         let predicted = level.model.outliers(level.size);
         if !predicted.is_empty() && !self.runner.cancelled {
             let inputs = self.setting.inputs(level.size, &mut self.runner.spare_generator(level.size))?;
-            let spectrum = inputs.nonlinear(self.sigma)?.spectrum()?;
+            let spectrum = inputs.nonlinear(|x| self.sigma.at(x))?.spectrum()?;
             evidence.outliers = Outlier::pair(predicted, level.model.outlier_counts(level.size).0, &spectrum);
         }
         Ok(Some(evidence))

@@ -132,7 +132,7 @@ impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Check<'a, F, S> {
         let Self { sigma, setting, claim, options, progress } = self;
         let runner = Runner::new(options, setting.relative_work(), progress)?;
         let claimed = claim.map(|claim| setting.predict(&claim, setting.size())).transpose()?;
-        let own = setting.equivalent_model(&sigma)?;
+        let own = setting.equivalent_model(&sigma as &(dyn Fn(f64) -> f64 + Sync))?;
         let convergence = setting.convergence(&own);
         let model = claimed.unwrap_or(own);
         let mut report = match convergence {

@@ -5,7 +5,7 @@
 //! negligible at once. For 1{x > 4.2} it is nearly all the variance until N is in the millions.
 
 use crate::error::Result;
-use crate::linalg::{self, add_scaled, dot};
+use crate::linalg::{self, Shared, add_scaled, dot};
 use crate::model::EquivalentModel;
 use crate::setting::Setting;
 
@@ -18,9 +18,9 @@ pub(super) struct Tail {
 
 impl Tail {
     /// The tails of σ(g) and of σ(g) − αg, by quadrature.
-    pub(super) fn of(sigma: impl Fn(f64) -> f64, setting: &impl Setting, claim: &EquivalentModel) -> Result<[Self; 2]> {
+    pub(super) fn of(sigma: Shared, setting: &impl Setting, claim: &EquivalentModel) -> Result<[Self; 2]> {
         let (entries, variance) = setting.input_law();
-        let nodes = entries.nodes(|x| sigma(variance.sqrt() * x))?;
+        let nodes = entries.nodes(&|x| sigma.at(variance.sqrt() * x))?;
         let slope = claim.alpha() * variance.sqrt();
         Ok([0.0, slope].map(|slope| {
             let unit = nodes.unit.max(slope.abs());

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use crate::error::Result;
-use crate::linalg::{self, dot, flat, flat_mut};
+use crate::linalg::{self, Shared, dot, flat, flat_mut};
 use crate::setting::{Inputs, gram, map_entries};
 use crate::spectrum::Spectrum;
 
@@ -24,7 +24,7 @@ pub(super) struct Trial {
 impl Trial {
     /// Removing the mean and the diagonal takes out the two largest finite-size effects: the mean's outlier, and the
     /// shift of the whole spectrum by the diagonal's mean over √N.
-    pub(super) fn measure(inputs: Inputs, sigma: impl Fn(f64) -> f64 + Sync, alpha: f64) -> Result<Self> {
+    pub(super) fn measure(inputs: Inputs, sigma: Shared, alpha: f64) -> Result<Self> {
         let (x, mut y, aspect) = match inputs {
             Inputs::Symmetric(x) | Inputs::ZeroDiagonal(x) => {
                 let y = x.off_diagonal_scaled(sigma)?.into_array();

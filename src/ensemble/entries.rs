@@ -9,6 +9,7 @@ use super::custom::{CustomEntries, Knowledge};
 use super::tiles::Stream;
 use crate::error::{self, Result};
 use crate::hermite::gaussian;
+use crate::linalg::Batch;
 use crate::quadrature::{Domain, FULL_ACCURACY, Mesh, Nodes, Norm, Tails, accurate_sum};
 
 /// A law of mean 0 and variance 1, for the entries of √N·X.
@@ -49,7 +50,7 @@ pub enum Entries {
 enum Measure<'a> {
     Atoms(Vec<(f64, f64)>),
     /// The square root of the density, and where to look.
-    Density(Box<dyn Fn(f64) -> f64 + 'a>, Domain),
+    Density(Box<dyn Batch + 'a>, Domain),
 }
 
 impl Entries {
@@ -112,13 +113,14 @@ impl Entries {
         let line = |faintest| Domain::line(Tails { width: None, faintest });
         Ok(match self {
             Self::Gaussian => Measure::Density(Box::new(gaussian::root_density), gaussian::domain(1.0)),
-            Self::Uniform => Measure::Density(Box::new(|_| 12.0_f64.powf(-0.25)), Domain::fine(3.0_f64.sqrt())),
-            Self::Laplace => {
-                Measure::Density(Box::new(|x| FRAC_1_SQRT_2.sqrt() * (-x.abs() * FRAC_1_SQRT_2).exp()), line(1e-290))
-            }
+            Self::Uniform => Measure::Density(Box::new(|_: f64| 12.0_f64.powf(-0.25)), Domain::fine(3.0_f64.sqrt())),
+            Self::Laplace => Measure::Density(
+                Box::new(|x: f64| FRAC_1_SQRT_2.sqrt() * (-x.abs() * FRAC_1_SQRT_2).exp()),
+                line(1e-290),
+            ),
             &Self::StudentT { freedom } => Measure::Density(Box::new(student_root_density(freedom)), line(1e-290)),
             Self::Custom(CustomEntries { knowledge: Knowledge::Density(density), .. }) => {
-                Measure::Density(Box::new(|x| density(x).sqrt()), line(1e-150))
+                Measure::Density(Box::new(|x: f64| density(x).sqrt()), line(1e-150))
             }
             Self::Custom(custom @ CustomEntries { knowledge: Knowledge::Draws, .. }) => {
                 Measure::Atoms(custom.stand_in()?)
@@ -128,16 +130,14 @@ impl Entries {
     }
 
     /// σ on nodes that stand for this law.
-    pub(crate) fn nodes(&self, sigma: impl Fn(f64) -> f64) -> Result<Nodes> {
-        if let Self::Gaussian = self {
-            return Ok(gaussian::resolve(sigma, &gaussian::domain(1.0), FULL_ACCURACY)?.nodes());
-        }
+    pub(crate) fn nodes(&self, sigma: &dyn Batch) -> Result<Nodes> {
         match self.measure()? {
             Measure::Density(root, domain) => {
-                Ok(Mesh::resolve(sigma, root, &domain, Norm::Square, FULL_ACCURACY)?.nodes())
+                Ok(Mesh::resolve(sigma, &*root, &domain, Norm::Square, FULL_ACCURACY)?.nodes())
             }
             Measure::Atoms(atoms) => {
-                let values = atoms.iter().map(|atom| error::finite_at(&sigma, atom.0)).collect::<Result<_>>()?;
+                let values =
+                    atoms.iter().map(|atom| error::finite_at(|x| sigma.at(x), atom.0)).collect::<Result<_>>()?;
                 let (x, roots) = atoms.iter().map(|atom| (atom.0, atom.1.sqrt())).unzip();
                 let mut nodes = Nodes::discrete(x, roots, values);
                 if let Self::Custom(CustomEntries { knowledge: Knowledge::Draws, .. }) = self {
@@ -156,7 +156,7 @@ impl Entries {
     pub fn expectation(&self, function: impl Fn(f64) -> f64) -> Result<f64> {
         match self.measure()? {
             Measure::Density(root, domain) => {
-                Mesh::resolve(function, |x| root(x).powi(2), &domain.squared(), Norm::Absolute, FULL_ACCURACY)?
+                Mesh::resolve(&function, &|x| root.at(x).powi(2), &domain.squared(), Norm::Absolute, FULL_ACCURACY)?
                     .integral()
             }
             Measure::Atoms(atoms) => {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::tiles::{TILE, Tiles};
 use super::{Entries, impl_distribution};
 use crate::error::{self, Result};
-use crate::linalg;
+use crate::linalg::{self, Shared};
 use crate::matrix::{Symmetric, map_row};
 
 /// Symmetric matrices ξ/√N, with independent entries ξ on and above the diagonal.
@@ -74,32 +74,23 @@ impl Wigner {
     /// Draws a matrix of any size.
     pub(crate) fn sample_at<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Symmetric> {
         let levels = self.entries.atoms().into_iter().map(|atom| atom.0).collect();
-        Ok(Symmetric::from_lower(self.draw_lower(size, |x| x, rng)?, levels))
+        Ok(Symmetric::from_lower(self.draw_lower(size, &|x| x, rng.next_u64())?, levels))
     }
 
     /// Draws σ(√N·X)/√N without storing X.
-    pub(crate) fn sample_image<R: Rng + ?Sized>(
-        &self,
-        sigma: impl Fn(f64) -> f64 + Sync,
-        rng: &mut R,
-    ) -> Result<Symmetric> {
-        Ok(Symmetric::from_lower(self.draw_lower(self.size, sigma, rng)?, Vec::new()))
+    pub(crate) fn sample_image<R: Rng + ?Sized>(&self, sigma: Shared, rng: &mut R) -> Result<Symmetric> {
+        Ok(Symmetric::from_lower(self.draw_lower(self.size, sigma, rng.next_u64())?, Vec::new()))
     }
 
     /// The lower triangle of σ(ξ)/√N.
-    fn draw_lower<R: Rng + ?Sized>(
-        &self,
-        size: usize,
-        sigma: impl Fn(f64) -> f64 + Sync,
-        rng: &mut R,
-    ) -> Result<Array2<f64>> {
+    fn draw_lower(&self, size: usize, sigma: Shared, key: u64) -> Result<Array2<f64>> {
         let divisor = (size as f64).sqrt();
         let (entries, diagonal_deviation) = (self.entries.clone(), self.diagonal_variance.sqrt());
-        let tiles = Tiles { size, entries, diagonal_deviation, key: rng.next_u64() };
+        let tiles = Tiles { size, entries, diagonal_deviation, key };
         let mut matrix = linalg::zeros(size, size)?;
         let strips = matrix.axis_chunks_iter_mut(Axis(0), TILE).into_par_iter().enumerate();
         let failure = strips.with_max_len(1).find_map_first(|(down, mut strip)| {
-            let write = |row: &mut [f64], draws: &[f64], place| map_row(row, draws, &sigma, divisor, place);
+            let write = |row: &mut [f64], draws: &[f64], place| map_row(row, draws, sigma, divisor, place);
             (0..=down)
                 .try_for_each(|across| tiles.draw((down, across), strip.slice_mut(s![.., tiles.span(across)]), write))
                 .err()

@@ -6,7 +6,7 @@ use super::gaussian::{self, Basis};
 use super::recurrence::Recurrence;
 use crate::error::{self, Result};
 use crate::linalg::{self, add_scaled};
-use crate::quadrature::{FULL_ACCURACY, NODES, Panel, RULE};
+use crate::quadrature::{NODES, Panel, RULE};
 
 /// The expansion σ = Σ aₖHeₖ = Σ cₖHeₖ/√k!, known up to a degree, with the size of the terms beyond it.
 ///
@@ -57,7 +57,7 @@ impl Expansion {
         breaks.iter().try_for_each(|&x| error::finite("a break point", x).map(drop))?;
         // hₖ² oscillates 2√k radians per unit, and a panel integrates some 16 radians exactly.
         let width = linalg::binary_scale(8.0 / (degree as f64 + 1.0).sqrt()).min(1.0);
-        let nodes = gaussian::resolve(sigma, &gaussian::domain(width).with_breaks(breaks), FULL_ACCURACY)?.nodes();
+        let nodes = gaussian::resolve(&sigma, &gaussian::domain(width).with_breaks(breaks))?.nodes();
         let (coefficients, mut residual) = gaussian::project(&nodes, degree);
         for side in [1.0, -1.0] {
             let reach = nodes.x.iter().map(|x| side * x).fold(0.0, f64::max);

@@ -4,8 +4,8 @@ use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 use crate::activation::exp;
 use crate::error::Result;
-use crate::linalg::{add_scaled, dot, map_into};
-use crate::quadrature::{Domain, Mesh, Nodes, Norm, Tails};
+use crate::linalg::{Batch, add_scaled, dot, map_into};
+use crate::quadrature::{Domain, FULL_ACCURACY, Mesh, Nodes, Norm, Tails};
 
 /// (2π)^(−1/4).
 const ROOT_DENSITY_AT_ZERO: f64 = 0.631_618_777_746_064_7;
@@ -28,8 +28,8 @@ pub(crate) fn domain(width: f64) -> Domain {
 }
 
 /// Resolves σ in the mean square.
-pub(crate) fn resolve(sigma: impl Fn(f64) -> f64, domain: &Domain, tolerance: f64) -> Result<Mesh> {
-    Mesh::resolve(sigma, root_density, domain, Norm::Square, tolerance)
+pub(crate) fn resolve(sigma: &dyn Batch, domain: &Domain) -> Result<Mesh> {
+    Mesh::resolve(sigma, &root_density, domain, Norm::Square, FULL_ACCURACY)
 }
 
 /// From the nodes that resolve σ(z): E σ(√2·z), which is σ's mean on the diagonal of a GOE, and the coefficient c₂.

@@ -90,12 +90,12 @@ impl Law {
     ///
     /// σ is not finite on [−2, 2], has a pole there, or is too noisy to resolve to 1e-14.
     pub fn spectral(sigma: impl Fn(f64) -> f64) -> Result<Self> {
-        let (pushforward, unit) = Pushforward::new(sigma)?;
-        let atoms = Atoms::new(pushforward.atoms().iter().map(|&(x, mass)| (unit * x, mass)), 1.0);
+        let (pushforward, unit, origin) = Pushforward::new(&sigma)?;
+        let atoms = Atoms::new(pushforward.atoms().iter().map(|&(x, mass)| (unit * x + origin, mass)), 1.0);
         let has_bands = !pushforward.bands().is_empty();
         Self::from_parts(
             atoms,
-            has_bands.then(|| Continuous::new(Arc::new(Shape::Pushforward(pushforward)), unit, 0.0)),
+            has_bands.then(|| Continuous::new(Arc::new(Shape::Pushforward(pushforward)), unit, origin)),
         )
     }
 
@@ -137,7 +137,7 @@ impl Law {
             _ if spread <= ROUNDING * deviation => semicircle(deviation),
             Some(part) if matches!(*part.shape, Shape::Semicircle) => semicircle(part.scale.hypot(deviation)),
             part => {
-                let origin = part.as_ref().map_or(centre, |part| part.shift);
+                let origin = part.as_ref().map_or_else(|| self.mean(), |part| part.shift);
                 let unit = binary_scale(spread.max(deviation));
                 let chain =
                     self.chain(origin, unit)?.then(Stage::Semicircle { variance: (deviation / unit).powi(2) })?;

@@ -122,8 +122,9 @@ impl Continuous {
         (if self.scale > 0.0 { value } else { value.conj() }) / self.scale
     }
 
-    pub(super) fn integral(&self, function: &dyn Fn(f64) -> f64) -> Result<f64> {
-        let outer = |x: f64| self.scale * x + self.shift;
+    /// The integral of `function(x − centre)`. The difference is formed before a large shift can round it.
+    pub(super) fn integral(&self, function: &dyn Fn(f64) -> f64, centre: f64) -> Result<f64> {
+        let outer = |x: f64| self.scale * x + (self.shift - centre);
         self.shape.integral(&|x| function(outer(x))).map_err(|error| error.relocated(outer))
     }
 

@@ -150,11 +150,13 @@ impl Law {
         roots::between(|x| self.cdf(x) - if x == high { atom } else { 0.0 } - probability, marks[index - 1], high)
     }
 
-    /// The raw moment ∫xᵏ dμ of order k. NaN above [`Self::MAX_MOMENT`].
+    /// The raw moment ∫xᵏ dμ of order k, to about 1e-14 of the k-th power of the support's radius. NaN above
+    /// [`Self::MAX_MOMENT`].
     pub fn moment(&self, order: usize) -> f64 {
         let unit = self.radius().max(f64::MIN_POSITIVE);
         match self.standardized_moment(order, 0.0, unit) {
             0.0 => 0.0,
+            moment if order.is_multiple_of(2) => moment.abs() * unit.powf(order as f64),
             moment => moment * unit.powf(order as f64),
         }
     }
@@ -165,7 +167,7 @@ impl Law {
             return f64::NAN;
         }
         let exact = self.0.continuous.as_ref().and_then(|part| part.exact_moment(order, centre, unit));
-        exact.unwrap_or_else(|| self.expectation(|x| ((x - centre) / unit).powi(order as i32)).unwrap_or(f64::NAN))
+        exact.unwrap_or_else(|| self.integral(&|x| (x / unit).powi(order as i32), centre).unwrap_or(f64::NAN))
     }
 
     /// The mean.
@@ -182,7 +184,7 @@ impl Law {
     pub fn standard_deviation(&self) -> f64 {
         let (low, high) = self.support();
         let unit = linalg::binary_scale(high - low);
-        if low == high { 0.0 } else { unit * self.standardized_moment(2, self.mean(), unit).sqrt() }
+        if low == high { 0.0 } else { unit * self.standardized_moment(2, self.mean(), unit).abs().sqrt() }
     }
 
     /// The integral ∫f dμ of a test function.
@@ -191,8 +193,13 @@ impl Law {
     ///
     /// `function` is not finite on the support, or not integrable.
     pub fn expectation(&self, function: impl Fn(f64) -> f64) -> Result<f64> {
-        let continuous = self.0.continuous.as_ref().map_or(Ok(0.0), |part| part.integral(&function))?;
-        Ok(self.0.atoms.integral(&function)? + continuous)
+        self.integral(&function, 0.0)
+    }
+
+    /// ∫f(x − centre) dμ.
+    fn integral(&self, function: &dyn Fn(f64) -> f64, centre: f64) -> Result<f64> {
+        let continuous = self.0.continuous.as_ref().map_or(Ok(0.0), |part| part.integral(function, centre))?;
+        Ok(self.0.atoms.integral(|x| function(x - centre))? + continuous)
     }
 
     /// The Stieltjes transform G(z) = ∫dμ(x)/(z − x), so G ~ 1/z, and Im G < 0 where Im z > 0.

@@ -6,7 +6,7 @@ use num_complex::Complex64;
 
 use super::{reciprocal, semicircle};
 use crate::error::{Error, Result};
-use crate::linalg::{binary_scale, largest_magnitude};
+use crate::linalg::{Batch, binary_scale, largest_magnitude};
 use crate::quadrature::{Domain, NODES, Panel, RULE};
 use crate::roots;
 
@@ -49,11 +49,10 @@ impl Polynomial {
         self.at(&self.slopes, x) / (0.5 * self.panel.width())
     }
 
-    /// The panel's ends and the extrema between them.
-    fn turning_points(&self) -> Vec<f64> {
-        let noise = 1e3 * f64::EPSILON * largest_magnitude(&self.panel.values);
+    /// The panel's ends, and the extrema between them that the values' `rounding` does not explain.
+    fn turning_points(&self, rounding: f64) -> Vec<f64> {
         let nodes = Panel::nodes(self.panel.low, self.panel.high).into_iter().zip(self.slopes);
-        let clear: Vec<_> = nodes.filter(|(_, slope)| slope.abs() > noise).collect();
+        let clear: Vec<_> = nodes.filter(|(_, slope)| slope.abs() > 250.0 * rounding).collect();
         let turns = clear.windows(2).filter(|pair| (pair[0].1 < 0.0) != (pair[1].1 < 0.0));
         let extrema = turns.map(|pair| roots::between(|x| self.slope(x), pair[0].0, pair[1].0));
         [self.panel.low].into_iter().chain(extrema).chain([self.panel.high]).collect()
@@ -75,9 +74,9 @@ fn mass_between(a: f64, b: f64) -> f64 {
 }
 
 /// Panels on which a polynomial is σ, from left to right, and σ's typical size. Slivers around jumps are left out.
-fn resolve(sigma: impl Fn(f64) -> f64) -> Result<(Vec<Panel>, f64)> {
+fn resolve(sigma: &dyn Batch) -> Result<(Vec<Panel>, f64)> {
     let edges = (-16..16).rev().map(|i| f64::from(i) * Domain::CORE_WIDTH);
-    let mut pending = edges.map(|low| Panel::new(&sigma, low, low + Domain::CORE_WIDTH)).collect::<Result<Vec<_>>>()?;
+    let mut pending = edges.map(|low| Panel::new(sigma, low, low + Domain::CORE_WIDTH)).collect::<Result<Vec<_>>>()?;
     let size = pending.iter().map(|panel| largest_magnitude(&panel.values[1..NODES - 1])).fold(0.0, f64::max);
     let mut resolved = Vec::new();
     for _ in 0..MAX_PANELS {
@@ -87,8 +86,8 @@ fn resolve(sigma: impl Fn(f64) -> f64) -> Result<(Vec<Panel>, f64)> {
         } else if RULE.defect(&panel.values) <= 1e-14 * size + 4.0 * panel.noise(Panel::range(&panel.values)) {
             resolved.push(panel);
         } else if !panel.is_sliver(1e-40) {
-            pending.push(Panel::new(&sigma, panel.middle(), panel.high)?);
-            pending.push(Panel::new(&sigma, panel.low, panel.middle())?);
+            pending.push(Panel::new(sigma, panel.middle(), panel.high)?);
+            pending.push(Panel::new(sigma, panel.low, panel.middle())?);
         }
     }
     Err(Error::NotConverged {
@@ -98,24 +97,32 @@ fn resolve(sigma: impl Fn(f64) -> f64) -> Result<(Vec<Panel>, f64)> {
 }
 
 impl Pushforward {
-    /// The law of σ/unit, and the unit.
-    pub(super) fn new(sigma: impl Fn(f64) -> f64) -> Result<(Self, f64)> {
+    /// The law of (σ − origin)/unit, then the unit and the origin.
+    pub(super) fn new(sigma: &dyn Batch) -> Result<(Self, f64, f64)> {
         let (panels, size) = resolve(sigma)?;
-        let unit = binary_scale(size);
+        // An offset that dwarfs σ's variation is taken out, which is exact.
+        let middle = panels[panels.len() / 2].values[0];
+        let spread =
+            panels.iter().flat_map(|panel| panel.values).map(|value| (value - middle).abs()).fold(0.0, f64::max);
+        let (unit, origin) =
+            if spread < 0.01 * size { (binary_scale(spread), middle) } else { (binary_scale(size), 0.0) };
+        let rounding_at = |value: f64| 4.0 * f64::EPSILON * (value + origin / unit).abs();
         let (mut flats, mut pieces, mut last) = (Vec::new(), Vec::new(), f64::NAN);
         for mut panel in panels {
-            panel.values = panel.values.map(|value| value / unit);
+            panel.values = panel.values.map(|value| (value - origin) / unit);
             let (least, most) = Panel::range(&panel.values);
-            if most - least <= 4.0 * f64::EPSILON * most.abs() {
+            let rounding = rounding_at(least).max(rounding_at(most));
+            if most - least <= rounding {
                 last = panel.values[NODES / 2];
                 flats.push((last, mass_between(panel.low, panel.high)));
                 continue;
             }
             let polynomial = Polynomial { slopes: RULE.differentiate(&panel.values), panel };
-            for pair in polynomial.turning_points().windows(2) {
+            for pair in polynomial.turning_points(rounding).windows(2) {
                 // Neighbours share their end exactly, so that no value is counted twice or missed.
                 let first = polynomial.value(pair[0]);
-                let start = if (first - last).abs() <= JOINED * first.abs().max(1e-6) { last } else { first };
+                let start =
+                    if (first - last).abs() <= JOINED * first.abs().max(1e-6) + rounding { last } else { first };
                 last = polynomial.value(pair[1]);
                 let mut ends = [(pair[0], start), (pair[1], last)];
                 ends.sort_by(|a, b| a.1.total_cmp(&b.1));
@@ -123,9 +130,9 @@ impl Pushforward {
             }
         }
         flats.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let levels = flats.chunk_by(|a, b| b.0 - a.0 <= 8.0 * f64::EPSILON * a.0.abs());
+        let levels = flats.chunk_by(|a, b| b.0 - a.0 <= 2.0 * rounding_at(a.0));
         let merge = |level: &[(f64, f64)]| (level[level.len() / 2].0, level.iter().map(|flat| flat.1).sum::<f64>());
-        Ok((Self { atoms: levels.map(merge).filter(|atom| atom.1 > 1e-13).collect(), pieces }, unit))
+        Ok((Self { atoms: levels.map(merge).filter(|atom| atom.1 > 1e-13).collect(), pieces }, unit, origin))
     }
 
     pub(super) fn atoms(&self) -> &[(f64, f64)] {

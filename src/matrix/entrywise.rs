@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Symmetric;
 use crate::error::{Error, Result};
-use crate::linalg::{self, map_into};
+use crate::linalg::{self, Shared};
 
 impl Symmetric {
     /// σ(√N·X)/√N, entry by entry: the matrix that the principle is about.
@@ -25,25 +25,25 @@ impl Symmetric {
     ///
     /// σ is not finite on an entry.
     pub fn entrywise_scaled(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Self> {
-        self.map_scaled(sigma, true)
+        self.map_scaled(&sigma, true)
     }
 
     /// [`Self::entrywise_scaled`] with a zero diagonal, on which σ is never called.
-    pub(crate) fn off_diagonal_scaled(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Self> {
+    pub(crate) fn off_diagonal_scaled(&self, sigma: Shared) -> Result<Self> {
         self.map_scaled(sigma, false)
     }
 
-    fn map_scaled(&self, sigma: impl Fn(f64) -> f64 + Sync, with_diagonal: bool) -> Result<Self> {
+    fn map_scaled(&self, sigma: Shared, with_diagonal: bool) -> Result<Self> {
         let root = (self.size() as f64).sqrt();
         if self.levels.is_empty() {
-            return self.map_lower(|entry| round_off(entry * root), sigma, root, with_diagonal);
+            return self.map_lower(&|entry| round_off(entry * root), sigma, root, with_diagonal);
         }
         let scaled: Vec<f64> = self.levels.iter().map(|level| level / root).collect();
         let level = |entry: f64| match scaled.binary_search_by(|level| level.total_cmp(&entry)) {
             Ok(index) => self.levels[index],
             Err(_) => round_off(entry * root),
         };
-        self.map_lower(level, sigma, root, with_diagonal)
+        self.map_lower(&level, sigma, root, with_diagonal)
     }
 
     /// σ(Xᵢⱼ), entry by entry. The entries of a Wigner matrix are small, so this sees σ only near 0.
@@ -52,24 +52,18 @@ impl Symmetric {
     ///
     /// σ is not finite on an entry.
     pub fn entrywise_unscaled(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Self> {
-        self.map_lower(|entry| entry, sigma, 1.0, true)
+        self.map_lower(&|entry| entry, &sigma, 1.0, true)
     }
 
     /// σ(input(entry))/divisor, with σ called once for each entry of the lower triangle.
-    fn map_lower(
-        &self,
-        input: impl Fn(f64) -> f64 + Sync,
-        sigma: impl Fn(f64) -> f64 + Sync,
-        divisor: f64,
-        with_diagonal: bool,
-    ) -> Result<Self> {
+    fn map_lower(&self, input: Shared, sigma: Shared, divisor: f64, with_diagonal: bool) -> Result<Self> {
         let size = self.size();
         let mut entries = linalg::zeros(size, size)?;
         let rows = linalg::flat_mut(&mut entries).par_chunks_mut(size).enumerate();
         let map = |inputs: &mut Vec<f64>, (row, outputs): (usize, &mut [f64])| {
             let length = row + usize::from(with_diagonal);
-            map_into(inputs, &self.row(row)[..length], &input);
-            map_row(&mut outputs[..length], &inputs[..length], &sigma, divisor, (row, 0)).err()
+            input.map(inputs, &self.row(row)[..length]);
+            map_row(&mut outputs[..length], &inputs[..length], sigma, divisor, (row, 0)).err()
         };
         let failure = rows.with_min_len(64).map_init(|| vec![0.0; size], map).find_map_first(|failure| failure);
         failure.map_or_else(|| Ok(Self::from_lower(entries, Vec::new())), Err)
@@ -77,20 +71,17 @@ impl Symmetric {
 }
 
 /// Writes σ(input)/divisor along a row whose first entry is at this (row, column).
-#[inline]
 pub(crate) fn map_row(
     outputs: &mut [f64],
     inputs: &[f64],
-    sigma: &impl Fn(f64) -> f64,
+    sigma: Shared,
     divisor: f64,
     (row, first): (usize, usize),
 ) -> Result<()> {
-    if map_into(
-        outputs,
-        inputs,
-        #[inline(always)]
-        |x| sigma(x) / divisor,
-    ) {
+    if sigma.map(outputs, inputs) {
+        if divisor != 1.0 {
+            linalg::divide(outputs, divisor);
+        }
         return Ok(());
     }
     let index = outputs.iter().position(|value| !value.is_finite()).expect("one was seen");

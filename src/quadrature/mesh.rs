@@ -4,7 +4,7 @@ use std::array;
 
 use super::{Domain, NODES, Nodes, Panel, RULE, Tails, accurate_sum};
 use crate::error::{self, Error, Result};
-use crate::linalg::{self, binary_scale, map_into};
+use crate::linalg::{self, Batch, binary_scale, map_into};
 
 /// Enough for some 5000 jumps, each located to the last bit.
 const MAX_PANELS: usize = 1 << 18;
@@ -38,13 +38,13 @@ struct Cell {
 
 impl Cell {
     #[inline]
-    fn new(function: &impl Fn(f64) -> f64, weight: &impl Fn(f64) -> f64, span: (f64, f64), norm: Norm) -> Result<Self> {
+    fn new(function: &dyn Batch, weight: &dyn Batch, span: (f64, f64), norm: Norm) -> Result<Self> {
         let weights = Panel::new(weight, span.0, span.1)?.values;
         let weight_range = Panel::range(&weights);
         let panel = if weight_range.0 > 0.0 {
             Panel::new(function, span.0, span.1)?
         } else {
-            Panel::new(&|x| if weight(x) > 0.0 { function(x) } else { 0.0 }, span.0, span.1)?
+            Panel::new(&|x| if weight.at(x) > 0.0 { function.at(x) } else { 0.0 }, span.0, span.1)?
         };
         let products = array::from_fn(|i| panel.values[i] * weights[i]);
         let range = Panel::range(&products);
@@ -84,13 +84,13 @@ pub(crate) struct Mesh {
 impl Mesh {
     /// Refines until each panel's error is within `tolerance` times the norm of the integrand.
     pub(crate) fn resolve(
-        function: impl Fn(f64) -> f64,
-        weight: impl Fn(f64) -> f64,
+        function: &dyn Batch,
+        weight: &dyn Batch,
         domain: &Domain,
         norm: Norm,
         tolerance: f64,
     ) -> Result<Self> {
-        let cell = |span| Cell::new(&function, &weight, span, norm);
+        let cell = |span| Cell::new(function, weight, span, norm);
         let mut mesh = Self { cells: Vec::with_capacity(domain.edges.len() + 24), norm, truncation: 0.0 };
         for span in domain.edges.windows(2).flat_map(|pair| domain.cut(pair[0], pair[1])) {
             mesh.cells.push(cell(span)?);

@@ -24,5 +24,5 @@ pub(crate) const FULL_ACCURACY: f64 = 1e-16;
 ///
 /// Each panel is held to `tolerance` times the integral of |`function`|.
 pub(crate) fn integrate(function: impl Fn(f64) -> f64, edges: Vec<f64>, tolerance: f64) -> Result<f64> {
-    Mesh::resolve(function, |_| 1.0, &Domain::bounded(edges), Norm::Absolute, tolerance)?.integral()
+    Mesh::resolve(&function, &|_| 1.0, &Domain::bounded(edges), Norm::Absolute, tolerance)?.integral()
 }

@@ -2,7 +2,7 @@
 
 use super::{NODES, RULE};
 use crate::error::{Error, Result};
-use crate::linalg::map_into;
+use crate::linalg::Batch;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Panel {
@@ -25,11 +25,11 @@ impl Panel {
 
     /// Evaluates `function` at the nodes. Where it is undefined at a lone point, the next number stands in.
     #[inline]
-    pub(crate) fn new(function: &impl Fn(f64) -> f64, low: f64, high: f64) -> Result<Self> {
+    pub(crate) fn new(function: &dyn Batch, low: f64, high: f64) -> Result<Self> {
         let (nodes, mut values) = (Self::nodes(low, high), [0.0; NODES]);
-        if !map_into(&mut values, &nodes, function) {
+        if !function.map(&mut values, &nodes) {
             for (value, x) in values.iter_mut().zip(nodes).filter(|(value, _)| !value.is_finite()) {
-                let beside = function(if x == 0.0 { (high - low) * f64::EPSILON } else { x.next_up() });
+                let beside = function.at(if x == 0.0 { (high - low) * f64::EPSILON } else { x.next_up() });
                 if !beside.is_finite() {
                     return Err(Error::NonFiniteFunction { x, value: *value });
                 }

@@ -84,7 +84,7 @@ impl RandomFeatures {
             request: "the expected kernel of random data",
             reason: "it is defined for `Data::from_rows`",
         })?;
-        expected_kernel(rows, sigma)
+        expected_kernel(rows, &sigma)
     }
 
     /// The rows and the columns of the matrix whose Gram matrix is taken.

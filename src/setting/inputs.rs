@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::ensemble::gaussian_matrix;
 use crate::error::Result;
-use crate::linalg;
+use crate::linalg::{self, Shared};
 use crate::matrix::{Symmetric, check_finite, map_row};
 use crate::model::EquivalentModel;
 
@@ -33,8 +33,8 @@ impl Inputs {
     pub fn nonlinear(self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Symmetric> {
         match self {
             Self::Symmetric(x) => x.entrywise_scaled(sigma),
-            Self::ZeroDiagonal(x) => x.off_diagonal_scaled(sigma),
-            Self::Rectangular(inputs) => gram(&map_entries(&inputs, sigma)?),
+            Self::ZeroDiagonal(x) => x.off_diagonal_scaled(&sigma),
+            Self::Rectangular(inputs) => gram(&map_entries(&inputs, &sigma)?),
         }
     }
 
@@ -52,7 +52,7 @@ impl Inputs {
             Self::Symmetric(x) => symmetric(&x),
             Self::ZeroDiagonal(x) => Ok(symmetric(&x.with_zero_diagonal())?.with_zero_diagonal()),
             Self::Rectangular(inputs) => {
-                let mut features = map_entries(&inputs, |x| model.mean() + model.alpha() * x)?;
+                let mut features = map_entries(&inputs, &|x| model.mean() + model.alpha() * x)?;
                 features.scaled_add(model.beta(), &gaussian_matrix(inputs.nrows(), inputs.ncols(), rng)?);
                 gram(&features)
             }
@@ -69,14 +69,14 @@ impl Inputs {
 }
 
 /// σ of each entry of an array in any memory order, as a row-major array.
-pub(crate) fn map_entries(inputs: &ArrayRef2<f64>, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Array2<f64>> {
+pub(crate) fn map_entries(inputs: &ArrayRef2<f64>, sigma: Shared) -> Result<Array2<f64>> {
     let (mut outputs, columns) = (linalg::zeros(inputs.nrows(), inputs.ncols())?, inputs.ncols());
     check_finite(inputs)?;
     let inputs = inputs.as_standard_layout();
     let rows = linalg::flat_mut(&mut outputs).par_chunks_mut(columns).zip(linalg::flat(&inputs).par_chunks(columns));
     let failure = rows
         .enumerate()
-        .find_map_first(|(row, (outputs, inputs))| map_row(outputs, inputs, &sigma, 1.0, (row, 0)).err());
+        .find_map_first(|(row, (outputs, inputs))| map_row(outputs, inputs, sigma, 1.0, (row, 0)).err());
     failure.map_or(Ok(outputs), Err)
 }
 

@@ -150,7 +150,7 @@ impl EquivalentModel {
         let amplified = |power: f64| if power == 0.0 { 0.0 } else { power / (1.0 - load).max(0.0) };
         let (bias, variance) = (amplified(signal * missed.max(0.0)), amplified(noise * load.max(0.0)));
         let test_error = bias + variance + noise;
-        let shrinkage = if kappa > 0.0 { lambda / (r * kappa) } else { 1.0 - r.recip() };
+        let shrinkage = if lambda == 0.0 && r <= 1.0 { 0.0 } else { slack(kappa) / r };
         let training_error = if shrinkage == 0.0 { 0.0 } else { shrinkage * shrinkage * test_error };
         Ok(Risk { bias, variance, test_error, training_error })
     }

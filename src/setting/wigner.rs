@@ -32,7 +32,7 @@ impl Setting for Wigner {
     }
 
     fn sample_nonlinear<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<Symmetric> {
-        self.sample_image(sigma, rng)
+        self.sample_image(&sigma, rng)
     }
 }
 
@@ -46,6 +46,6 @@ impl Setting for Goe {
     }
 
     fn sample_nonlinear<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<Symmetric> {
-        Wigner::from(*self).sample_image(sigma, rng)
+        Wigner::from(*self).sample_image(&sigma, rng)
     }
 }

@@ -22,7 +22,7 @@ pub(super) struct Jet {
     pub(super) g: Complex64,
     dg: Complex64,
     /// zG − 1, carried along because forming it cancels at a large z, and is 0·∞ at an atom at 0.
-    t: Complex64,
+    pub(super) t: Complex64,
     dt: Complex64,
 }
 

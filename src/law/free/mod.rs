@@ -45,6 +45,12 @@ struct Band {
     cumulative: f64,
 }
 
+impl Band {
+    fn nearest_edge(&self, x: f64) -> f64 {
+        if x - self.edges.0 < self.edges.1 - x { self.edges.0 } else { self.edges.1 }
+    }
+}
+
 impl Chain {
     pub(super) fn discrete(atoms: &[(f64, f64)]) -> Self {
         Self {
@@ -57,7 +63,7 @@ impl Chain {
 
     /// Applies one more map. After an affine one the result serves only as the input of the next.
     pub(super) fn then(mut self, stage: Stage) -> Result<Self> {
-        let null_mass = self.null_mass();
+        let (null_mass, had_bands) = (self.null_mass(), !self.bands.is_empty());
         self.curve.push(stage);
         error::at_most("the number of free maps in a law", self.curve.depth(), MAX_DEPTH)?;
         let rank = match stage {
@@ -75,9 +81,11 @@ impl Chain {
         self.atoms.clear();
         self.find_bands();
         if let Some((rank, load)) = rank {
-            // Where the input's rank equals the number of samples, the lower edge is a hard edge at 0.
+            // The lower edge is 0 where the input's rank equals the number of samples, or where it is the input's own
+            // edge and that is 0.
+            let is_inherited = had_bands && self.curve.last_slope(self.bands[0].parameters.0).0.abs() < 1e-14;
             let lowest = &mut self.bands[0].edges.0;
-            *lowest = if (load - 1.0).abs() < 1e-14 { 0.0 } else { lowest.max(0.0) };
+            *lowest = if is_inherited || (load - 1.0).abs() < 1e-14 { 0.0 } else { lowest.max(0.0) };
             if rank < 1.0 - 1e-14 {
                 self.atoms.push((0.0, 1.0 - rank, self.real_parameter(0.0)));
                 self.bands.iter_mut().for_each(|band| band.cumulative -= 1.0 - rank);
@@ -127,7 +135,12 @@ impl Chain {
     }
 
     pub(super) fn pdf(&self, x: f64) -> f64 {
-        self.locate(x).1.map_or(0.0, |band| self.curve.at(solve::in_band(&self.curve, band, x)).g.im.abs() / PI)
+        let density = |x: f64, u| {
+            // Beside an atom at 0, G is nearly real and huge, and xG − 1 has the better imaginary part.
+            let point = self.curve.at(u);
+            (if self.atoms.is_empty() { point.g.im } else { point.t.im / x }).abs() / PI
+        };
+        self.locate(x).1.map_or(0.0, |band| self.power_law(band, x, (-1.0, 0.5), density))
     }
 
     /// The mass of the bands up to `x`.
@@ -135,9 +148,31 @@ impl Chain {
         let (index, band) = self.locate(x);
         let before = index.checked_sub(1).map_or(0.0, |index| self.bands[index].cumulative);
         band.map_or(before, |band| {
-            let above = self.curve.mass_above(solve::in_band(&self.curve, band, x));
-            (1.0 - self.null_mass() - above).max(before).min(band.cumulative)
+            let (edge, side) = if band.nearest_edge(x) < x { (before, 1.0) } else { (band.cumulative, -1.0) };
+            let from_edge = |_, u| side * (1.0 - self.null_mass() - self.curve.mass_above(u) - edge);
+            (edge + side * self.power_law(band, x, (0.0, 1.5), from_edge)).max(before).min(band.cumulative)
         })
+    }
+
+    /// `quantity(x, u)` inside a band. Where rounding cannot tell `x` from the edge, it is continued from further in as
+    /// a power of the distance, with an exponent in the range that edges can have.
+    fn power_law(&self, band: &Band, x: f64, exponents: (f64, f64), quantity: impl Fn(f64, Complex64) -> f64) -> f64 {
+        let (edge, width) = (band.nearest_edge(x), band.edges.1 - band.edges.0);
+        let solve = |x| solve::in_band(&self.curve, band, x);
+        let mut offset = x - edge;
+        let u = loop {
+            let u = solve(edge + offset);
+            let is_clear = || (self.curve.at(u).z - (edge + offset)).l1_norm() < 1e-5 * offset.abs();
+            if offset.abs() > 1e-3 * width || is_clear() {
+                break u;
+            }
+            offset = (100.0 * offset.abs()).max(1e-30 * width).copysign(offset);
+        };
+        if offset == x - edge {
+            return quantity(x, u);
+        }
+        let (near, far) = (quantity(edge + offset, u), quantity(edge + 4.0 * offset, solve(edge + 4.0 * offset)));
+        near * ((x - edge) / offset).powf((far / near).log(4.0).min(exponents.1).max(exponents.0))
     }
 
     /// For Im z ≥ 0.

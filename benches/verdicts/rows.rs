@@ -1,0 +1,110 @@
+//! The cases whose verdicts the checker promises. The tests run a seed of each, and the benchmark a hundred.
+
+use gep::activation::*;
+use gep::hermite::Expansion;
+use gep::{Entries, EquivalentModel, Error, Goe, Report, Result, Verdict, Wigner, equivalent_model};
+
+/// What a row must give.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Promise {
+    /// This verdict at least 98 times in 100, and never the opposite one.
+    Settles(Verdict),
+    /// Never `NotEquivalent`.
+    Slow,
+    /// An error that names the infinite variance.
+    Diverges,
+}
+
+pub struct Row {
+    pub name: String,
+    pub promise: Promise,
+    /// Runs the check with default settings and this seed.
+    pub check: Box<dyn Fn(u64) -> Result<Report> + Sync>,
+}
+
+impl Promise {
+    /// Whether an outcome is one that must never happen.
+    pub fn is_broken_by(self, outcome: &Result<Report>) -> bool {
+        match (self, outcome.as_ref().map(Report::verdict)) {
+            (Self::Diverges, outcome) => !matches!(outcome, Err(Error::NotSquareIntegrable { .. })),
+            (_, Err(_)) => true,
+            (Self::Slow, Ok(verdict)) => verdict == Verdict::NotEquivalent,
+            (Self::Settles(promised), Ok(verdict)) => verdict != promised && verdict != Verdict::Inconclusive,
+        }
+    }
+}
+
+type Sigma = fn(f64) -> f64;
+
+fn row(name: &str, promise: Promise, sigma: Sigma, entries: Option<Entries>, claim: Option<EquivalentModel>) -> Row {
+    let check = move |seed| {
+        let ensemble =
+            entries.clone().map_or(Goe::new(1024).map(Wigner::from), |entries| Wigner::new(1024, entries))?;
+        let check = gep::check(sigma).on(ensemble).seed(seed);
+        if let Some(claim) = &claim { check.against(claim.clone()) } else { check }.run()
+    };
+    Row { name: name.to_owned(), promise, check: Box::new(check) }
+}
+
+pub fn rows() -> Result<Vec<Row>> {
+    let (holds, fails) = (Promise::Settles(Verdict::Equivalent), Promise::Settles(Verdict::NotEquivalent));
+    let (square, he3): (Sigma, Sigma) = (|x| x * x, |x| x * x * x - 3.0 * x);
+    let mut rows = Vec::new();
+
+    let usual: [(&str, Sigma); 16] = [
+        ("relu", relu),
+        ("leaky_relu", leaky_relu),
+        ("elu", elu),
+        ("gelu", gelu),
+        ("silu", silu),
+        ("softplus", softplus),
+        ("sigmoid", sigmoid),
+        ("tanh", tanh),
+        ("erf", erf),
+        ("sign", sign),
+        ("step", step),
+        ("abs", abs),
+        ("x²", square),
+        ("cos x", f64::cos),
+        ("3x + 2", |x| 3.0 * x + 2.0),
+        ("a constant", |_| 0.7),
+    ];
+    rows.extend(usual.map(|(name, sigma)| row(name, holds, sigma, None, None)));
+    for entries in [Entries::Uniform, Entries::Laplace, Entries::Rademacher] {
+        rows.push(row(&format!("relu on {entries:?} entries"), holds, relu, Some(entries), None));
+    }
+    for (name, sigma) in [("He₃", he3), ("exp", f64::exp), ("1{x > 4.2}", |x| f64::from(x > 4.2))] {
+        rows.push(row(name, Promise::Slow, sigma, None, None));
+    }
+
+    for (name, sigma) in [("relu", relu as Sigma), ("tanh", tanh), ("sign", sign), ("He₃", he3)] {
+        let shortcut = EquivalentModel::from_expansion(&Expansion::new(sigma, 2)?.truncated(2)?)?;
+        rows.push(row(&format!("{name} with β = √2·a₂"), fails, sigma, None, Some(shortcut)));
+    }
+    let (of_tanh, of_relu) = (equivalent_model(tanh)?, equivalent_model(relu)?);
+    let (alpha, beta) = (of_tanh.alpha(), of_tanh.beta());
+    for (name, alpha, beta) in
+        [("α and β swapped", beta, alpha), ("−α", -alpha, beta), ("α and β 3% too large", 1.03 * alpha, 1.03 * beta)]
+    {
+        rows.push(row(&format!("tanh with {name}"), fails, tanh, None, Some(EquivalentModel::new(0.0, alpha, beta)?)));
+    }
+    rows.extend([
+        row("relu with mean 0.2", fails, relu, None, Some(EquivalentModel::new(0.2, of_relu.alpha(), of_relu.beta())?)),
+        row("relu on Uniform entries, Gaussian coefficients", fails, relu, Some(Entries::Uniform), Some(of_relu)),
+        row(
+            "x² on Rademacher entries, Gaussian coefficients",
+            fails,
+            square,
+            Some(Entries::Rademacher),
+            Some(equivalent_model(square)?),
+        ),
+        row(
+            "x² on Student entries with 3 degrees of freedom",
+            Promise::Diverges,
+            square,
+            Some(Entries::StudentT { freedom: 3.0 }),
+            None,
+        ),
+    ]);
+    Ok(rows)
+}

@@ -1,0 +1,292 @@
+//! Limit laws: known values, and one suite that every law must pass.
+
+use std::f64::consts::PI;
+
+use gep::activation::{relu, sigmoid, sign, tanh};
+use gep::prelude::*;
+use gep::{Complex64, Error, Estimate, Law, Spectrum, equivalent_model};
+use proptest::prelude::*;
+
+use crate::common::*;
+
+/// Checks a law's methods against each other. They come from different formulas, so each tests the others.
+pub fn conform(law: &Law, tolerance: f64) {
+    let (low, high) = law.support();
+    let radius = high.max(-low).max(1e-50);
+    assert_eq!((law.cdf(low - 1e-9 * radius), law.cdf(high), law.pdf(high + 1e-9 * radius)), (0.0, 1.0, 0.0));
+    assert_eq!((law.quantile(0.0), law.quantile(1.0)), (low, high));
+    assert!(law.pdf(f64::NAN).is_nan() && law.cdf(f64::NAN).is_nan() && law.quantile(f64::NAN).is_nan());
+
+    // The density against the mass, the moments and the transform.
+    for order in 0..=4 {
+        close(
+            law.expectation(|x| (x / radius).powi(order)).unwrap(),
+            law.moment(order as usize) / radius.powi(order),
+            tolerance,
+        );
+    }
+    for z in [Complex64::new(0.3, 0.2), Complex64::new(-0.5, -0.4), Complex64::new(-1.5, 0.0), Complex64::new(1e4, 1.0)]
+    {
+        let part = |part: fn(Complex64) -> f64| law.expectation(|x| part((z - x / radius).inv())).unwrap();
+        near_complex(
+            radius * law.stieltjes(radius * z),
+            Complex64::new(part(|g| g.re), part(|g| g.im)),
+            10.0 * tolerance,
+        );
+    }
+    for (start, end) in law.gaps() {
+        let (middle, width) = (start.midpoint(end), end - start);
+        assert_eq!((law.pdf(middle), law.stieltjes(middle.into()).im), (0.0, 0.0));
+        close(law.expectation(|x| f64::from(x < middle)).unwrap(), law.cdf(middle), tolerance);
+        let transform = law.expectation(|x| width / (middle - x)).unwrap();
+        close(width * law.stieltjes(middle.into()).re, transform, 100.0 * tolerance);
+    }
+
+    // The distribution function against the density and the quantiles.
+    let mut previous = low;
+    for probability in [1e-6, 0.03, 0.31, 0.52, 0.77, 0.999] {
+        let x = law.quantile(probability);
+        assert!(x >= previous && law.cdf(x + 1e-14 * radius) >= probability - tolerance);
+        assert!(law.cdf(x - 1e-14 * radius) <= probability + tolerance);
+        previous = x;
+    }
+    for &(start, end) in law.bands() {
+        let x = start + 0.37 * (end - start);
+        close(law.expectation(|y| f64::from(y <= x)).unwrap(), law.cdf(x), tolerance);
+    }
+    let mut rng = rng(0);
+    assert!((0..20).map(|_| law.sample(&mut rng)).all(|x| (low..=high).contains(&x)));
+}
+
+#[test]
+fn the_semicircle() {
+    let law = Law::semicircle(1.0).unwrap().affine(1.0, 3.0).unwrap();
+    assert_eq!(law.pdf(0.0), 0.0);
+    close(law.pdf(3.0), 1.0 / PI, 1e-16);
+    close(law.cdf(4.0), 0.804_498_890_5, 1e-10);
+    conform(&law, 1e-13);
+
+    let unit = Law::semicircle(1.0).unwrap();
+    all_close(&[2, 3, 4, 12].map(|order| unit.moment(order)), &[1.0, 0.0, 2.0, 132.0], 0.0);
+    near(unit.moment(30), 9_694_845.0, 1e-13);
+    near_complex(unit.stieltjes(Complex64::new(-2.5, 0.0)), (-0.5).into(), 1e-15);
+    near_complex(unit.stieltjes(Complex64::new(0.0, -1.5)), Complex64::new(0.0, 0.5), 1e-15);
+    near_complex(unit.stieltjes(Complex64::new(0.0, 0.0)), Complex64::new(0.0, -1.0), 1e-15);
+}
+
+#[test]
+fn marchenko_pastur() {
+    for (ratio, mass) in [(0.5, 0.576_004_215_1), (1.0, 0.608_997_781_0), (2.0, 0.659_154_943_1)] {
+        close(Law::marchenko_pastur(ratio).unwrap().cdf(1.0), mass, 1e-10);
+    }
+    for ratio in [1e-6, 0.01, 0.999_999, 1.0, 1.000_001, 2.0, 100.0, 1e6_f64] {
+        let (low, high) = ((1.0 - ratio.sqrt()).powi(2), (1.0 + ratio.sqrt()).powi(2));
+        for law in
+            [Law::marchenko_pastur(ratio), Law::point_mass(1.0).unwrap().sample_covariance(ratio)].map(Result::unwrap)
+        {
+            all_close(&flatten(law.bands()), &[low, high], 1e-14 * high);
+            for share in [1e-9, 1e-3, 0.4, 1.0 - 1e-6] {
+                let x = low + share * (high - low);
+                close(
+                    law.pdf(x) * 2.0 * PI * ratio * x / ((x - low) * (high - x)).sqrt(),
+                    1.0,
+                    1e-3 * 1e-9 / share.min(1.0 - share) + 1e-10,
+                );
+            }
+            conform(&law, 1e-9);
+        }
+    }
+}
+
+#[test]
+fn the_atom_counts() {
+    let law = Law::marchenko_pastur(2.0).unwrap();
+    assert_eq!(law.quantile(0.25), 0.0);
+    close(law.cdf(0.1), 0.5, 1e-15);
+    let draws: Vec<f64> = law.sample_iter(rng(1)).take(4000).collect();
+    let zeros = Estimate::from_draws(draws.iter().map(|&x| f64::from(x == 0.0)));
+    assert!(agrees(zeros, 0.5) && !agrees(zeros, 0.4));
+    assert_agrees(Estimate::from_draws(draws), 1.0);
+}
+
+#[test]
+fn free_sums_match_the_reference() {
+    for case in items(&reference("symmetric")["invariant"]["convolution"]) {
+        let start = match case["mu"].as_str().unwrap() {
+            "rademacher" => Law::empirical(&[-1.0, 1.0]),
+            "three_atoms" => Law::discrete(&[-2.0, 0.0, 3.0], &[1.0, 2.0, 1.0]),
+            _ => Law::marchenko_pastur(0.5),
+        };
+        let law =
+            start.unwrap().affine(number(&case["scale"]), 0.0).unwrap().add_semicircle(number(&case["t"])).unwrap();
+        assert_symmetric_case(&law, case);
+        conform(&law, 1e-11);
+    }
+}
+
+#[test]
+fn deep_chains_match_the_reference() {
+    for case in items(&reference("learning")["deep_ck"]) {
+        let model = equivalent_model(function_in(case, "activation")).unwrap();
+        let linear = model.alpha().powi(2) / model.law().variance();
+        let layer = |law: Law, ratio: f64| law.affine(linear, 1.0 - linear).unwrap().sample_covariance(ratio).unwrap();
+        let input = Law::marchenko_pastur(number(&case["n_over_d"])).unwrap();
+        assert_learning_case(&numbers(&case["n_over_widths"]).into_iter().fold(input, layer), case);
+    }
+}
+
+#[test]
+fn hard_edges_and_cusps() {
+    let square = Law::marchenko_pastur(1.0).unwrap();
+    // The product of two square Wishart matrices has the Fuss–Catalan moments, on [0, 27/4].
+    let product = square.sample_covariance(1.0).unwrap();
+    all_close(&[1, 2, 3, 4].map(|order| product.moment(order)), &[1.0, 3.0, 12.0, 55.0], 1e-12);
+    all_close(&flatten(product.bands()), &[0.0, 6.75], 1e-13);
+    let cusp = Law::empirical(&[-1.0, 1.0]).unwrap().add_semicircle(1.0).unwrap();
+    assert_eq!(cusp.bands().len(), 1);
+    let touching = square.gram(2.0).unwrap();
+    assert_eq!(touching.atoms(), [(0.0, 0.5)]);
+    for law in
+        [product, cusp, touching.add_semicircle(0.01).unwrap(), touching.sample_covariance(0.5).unwrap(), touching]
+    {
+        conform(&law, 1e-8);
+    }
+}
+
+#[test]
+fn a_band_that_touches_its_atom_keeps_its_power_law() {
+    // Near 0 the map only stretches the semicircle's edge by r − 1, and leaves it the mass 1/r.
+    let input = Law::semicircle(1.0).unwrap().affine(1.0, 2.0).unwrap();
+    let law = input.gram(3.0).unwrap();
+    for x in [1e-8, 1e-12, 1e-16, 1e-20, 1e-100_f64] {
+        close(law.pdf(x) * 6.0 * PI / (0.5 * x).sqrt(), 1.0, 0.02);
+        close(law.cdf(x), 2.0 / 3.0, 1e-5);
+    }
+}
+
+#[test]
+fn odd_scales_give_the_same_law() {
+    let law = |scale: f64| {
+        Law::empirical(&[scale, 3.0 * scale]).unwrap().gram(0.5).unwrap().add_semicircle(0.1 * scale * scale).unwrap()
+    };
+    for scale in [1e-150, 1e150] {
+        close(law(scale).cdf(scale), law(1.0).cdf(1.0), 1e-14);
+        close(law(scale).standard_deviation() / scale, law(1.0).standard_deviation(), 1e-14);
+    }
+    let far = Law::empirical(&[1e9 - 1.0, 1e9 + 1.0]).unwrap().add_semicircle(0.25).unwrap();
+    close(far.variance(), 1.25, 1e-12);
+    close(far.cdf(1e9), 0.5, 1e-14);
+}
+
+#[test]
+fn many_atoms() {
+    let points: Vec<f64> = (1..=300).map(|i| (f64::from(i) / 100.0).powi(-2)).collect();
+    let law = Law::empirical(&points).unwrap().sample_covariance(0.2).unwrap();
+    assert!(law.bands().len() > 5);
+    conform(&law, 1e-9);
+}
+
+#[test]
+fn push_forwards_match_the_reference() {
+    for case in items(&reference("symmetric")["spectral_calculus"]) {
+        let law = Law::spectral(function_in(case, "sigma")).unwrap();
+        assert_symmetric_case(&law, case);
+        all_close(&flatten(law.atoms()), &numbers(&case["atoms_position_mass"]), 1e-14);
+        conform(&law, 1e-10);
+    }
+}
+
+#[test]
+fn push_forwards_with_kinks_jumps_and_turns() {
+    let circle = Law::semicircle(1.0).unwrap();
+    let shifted = Law::spectral(|x| relu(x - 0.37)).unwrap();
+    all_close(&flatten(shifted.atoms()), &[0.0, circle.cdf(0.37)], 1e-11);
+    all_close(&flatten(shifted.bands()), &[0.0, 1.63], 1e-11);
+    let jumping = Law::spectral(|x| x + f64::from(x > 0.3)).unwrap();
+    all_close(&flatten(&jumping.gaps()), &[0.3, 1.3], 1e-13);
+    close(jumping.pdf(1.5), circle.pdf(0.5), 1e-11);
+    let wavy = Law::spectral(|x| (3.0 * x).sin()).unwrap();
+    all_close(&flatten(wavy.bands()), &[-1.0, 1.0], 1e-14);
+    let identity = Law::spectral(|x| x).unwrap();
+    near_complex(identity.stieltjes(0.5.into()), circle.stieltjes(0.5.into()), 1e-7);
+    for law in [
+        shifted,
+        jumping,
+        wavy.affine(-2.0, 1.0).unwrap(),
+        Law::spectral(f64::floor).unwrap(),
+        Law::spectral(sigmoid).unwrap(),
+    ] {
+        conform(&law, 1e-9);
+    }
+    assert_eq!(Law::spectral(|_| 2.0).unwrap().support(), (2.0, 2.0));
+}
+
+#[test]
+fn spectral_images_follow_their_push_forward() {
+    // Rigidity keeps these distances near 2/N; the other meaning of σ(X) is at 0.1 or more.
+    let x = goe(300, 1);
+    for sigma in [relu, sign, tanh] {
+        let law = Law::spectral(sigma).unwrap();
+        assert!(x.spectral(sigma).unwrap().spectrum().unwrap().ks_distance(&law) < 0.02);
+        assert!(x.entrywise_scaled(sigma).unwrap().spectrum().unwrap().ks_distance(&law) > 0.05);
+    }
+}
+
+#[test]
+fn statrs_traits_delegate() {
+    use statrs::distribution::{Continuous, ContinuousCDF};
+    use statrs::statistics::{Distribution, Max, Median, Min};
+    let law = Law::marchenko_pastur(0.25).unwrap();
+    all_close(
+        &[law.min(), law.max(), Distribution::mean(&law).unwrap(), law.std_dev().unwrap()],
+        &[0.25, 2.25, 1.0, 0.5],
+        1e-14,
+    );
+    all_close(
+        &[law.skewness().unwrap(), ContinuousCDF::cdf(&law, law.median()), law.sf(law.inverse_cdf(0.2))],
+        &[0.5, 0.5, 0.8],
+        1e-14,
+    );
+    close(law.ln_pdf(1.0).exp(), 0.9375f64.sqrt() / (0.5 * PI), 1e-14);
+}
+
+#[test]
+fn bad_laws_are_refused() {
+    fails!(Law::semicircle(-1.0), Error::InvalidParameter { .. });
+    fails!(Law::marchenko_pastur(0.0), Error::InvalidParameter { .. });
+    fails!(Law::empirical(&[]), Error::Empty { .. });
+    fails!(Law::empirical(&[1.0, f64::NAN]), Error::NonFiniteElement { index: 1, .. });
+    fails!(Law::discrete(&[1.0], &[0.0]), Error::InvalidParameter { .. });
+    fails!(Law::semicircle(1.0).unwrap().gram(1.0), Error::InvalidParameter { value: -2.0, .. });
+    fails!(Law::spectral(relu).unwrap().add_semicircle(1.0), Error::Unsupported { .. });
+    fails!(Law::spectral(f64::sqrt), Error::NonFiniteFunction { .. });
+    fails!(Law::spectral(f64::recip), Error::NotIntegrable { .. });
+    // Rounding noise around a null space is no error.
+    let noisy = Spectrum::from_eigenvalues(&[-1e-16, 2e-16, 1.0, 1.0]).unwrap().law();
+    assert_eq!(noisy.sample_covariance(0.5).unwrap().atoms(), [(0.0, 0.5)]);
+}
+
+proptest! {
+    #![proptest_config(cases(150))]
+
+    #[test]
+    fn every_chain_conforms(
+        atoms in prop::collection::vec((prop_oneof![Just(0.0), 0.05..3.0], 0.1..1.0), 1..4),
+        maps in prop::collection::vec((0..5, -2.0..2.0_f64, 0.0..1.0), 1..5),
+    ) {
+        let (points, weights): (Vec<f64>, Vec<f64>) = atoms.into_iter().unzip();
+        let mut law = Law::discrete(&points, &weights).unwrap();
+        for (map, exponent, shift) in maps {
+            let (ratio, unit) = (10f64.powf(exponent), law.standard_deviation().max(0.1));
+            let positive = || law.affine(1.0, (-law.support().0).max(0.0)).unwrap();
+            law = match map {
+                0 => law.affine(exponent, shift * unit),
+                1 => law.add_semicircle(ratio * unit * unit),
+                2 => positive().sample_covariance(ratio),
+                3 => positive().gram(ratio),
+                _ => positive().affine(1.0, shift * unit).unwrap().sample_covariance(ratio),
+            }.unwrap();
+        }
+        conform(&law, 1e-8);
+    }
+}

@@ -1,0 +1,23 @@
+//! The crate through its public API, in one binary so that it links once.
+//!
+//! Expected values come from mathematics or from the generators in `tests/reference`. Statistical tests are seeded,
+//! and state how often a correct crate would fail them.
+
+mod activations;
+mod checker;
+mod coefficients;
+mod common;
+mod ensembles;
+mod hermite;
+mod lanczos;
+mod laws;
+mod matrices;
+mod moments;
+mod own_data;
+#[cfg(feature = "plot")]
+mod plots;
+mod predictions;
+mod settings;
+mod snapshots;
+mod spectra;
+mod stress;

@@ -1,0 +1,154 @@
+//! `Symmetric` and its functions.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use gep::activation::{relu, tanh};
+use gep::ndarray::{Array2, ShapeBuilder, arr0, array, s};
+use gep::prelude::*;
+use gep::{Entries, Error, Haar, Symmetric, Wigner};
+use proptest::prelude::*;
+
+use crate::common::*;
+
+#[test]
+fn special_matrices_have_the_right_eigenvalues() {
+    let descending: Vec<f64> = (1..=33).rev().map(f64::from).collect();
+    let ones = |size: usize| {
+        (Symmetric::from_array(&Array2::ones((size, size))).unwrap(), [vec![0.0; size - 1], vec![size as f64]].concat())
+    };
+    let cases = [
+        (diagonal(&[-3.0]), vec![-3.0]),
+        (diagonal(&[0.0; 70]), vec![0.0; 70]),
+        (diagonal(&[1.0; 70]), vec![1.0; 70]),
+        (diagonal(&descending), (1..=33).map(f64::from).collect()),
+        ones(5),
+        ones(200),
+    ];
+    for (matrix, expected) in cases {
+        for scale in [1.0, 1e-150, 1e150, 1e-300, 1e300] {
+            let (scaled, tolerance) =
+                (matrix.times(scale).unwrap(), 1e-13 * scale * expected[expected.len() - 1].abs());
+            let expected: Vec<f64> = expected.iter().map(|value| value * scale).collect();
+            all_close(scaled.spectrum().unwrap().eigenvalues(), &expected, tolerance);
+            arrays_close(&scaled.spectral(|x| x).unwrap().view(), &scaled.view(), tolerance);
+        }
+    }
+    fails!(ones(3).0.times(f64::MAX).unwrap().spectrum(), Error::Overflow { .. });
+}
+
+#[test]
+fn a_rotation_keeps_known_eigenvalues() {
+    for size in [31, 100, 777] {
+        let values: Vec<f64> = (0..size).map(|i| (f64::from(i) / f64::from(size)).powi(3) - 0.3).collect();
+        let matrix = diagonal(&values).conjugated(&Haar::new(values.len()).unwrap().sample(&mut rng(1))).unwrap();
+        all_close(matrix.spectrum().unwrap().eigenvalues(), &values, 1e-13);
+        let eigen = matrix.eigen().unwrap();
+        let scaled = &eigen.eigenvectors() * &gep::ndarray::aview1(&values);
+        arrays_close(&matrix.view().dot(&eigen.eigenvectors()), &scaled, 1e-13);
+    }
+}
+
+#[test]
+fn asymmetry_from_rounding_is_accepted() {
+    let q = Haar::new(400).unwrap().sample(&mut rng(1));
+    let scaled = &q * &gep::ndarray::Array1::linspace(-1.0, 3.0, 400);
+    let single = scaled.mapv(|x| x as f32).dot(&q.t().mapv(|x| x as f32)).mapv(f64::from);
+    for product in [scaled.dot(&q.t()), single] {
+        assert_ne!(product, product.t());
+        let matrix = Symmetric::from_array(&product).unwrap();
+        assert_eq!(matrix.view(), matrix.view().t());
+        close(matrix.spectrum().unwrap().quantile(1.0), 3.0, 1e-5);
+    }
+}
+
+#[test]
+fn bad_arrays_are_named() {
+    let from = |array: Array2<f64>| Symmetric::from_array(&array);
+    fails!(from(array![[1.0, 2.0], [2.001, 1.0]]), Error::NotSymmetric { row: 0, column: 1, .. });
+    fails!(
+        from(array![[1e7, 0.0, 0.0], [0.0, 1.0, 2.0], [0.0, 3.0, 1.0]]),
+        Error::NotSymmetric { row: 1, column: 2, .. }
+    );
+    fails!(from(array![[f64::NAN, 1.0], [1.0, 2.0]]), Error::NonFiniteEntry { row: 0, column: 0, .. });
+    fails!(from(array![[0.0, 1.0], [f64::INFINITY, 2.0]]), Error::NonFiniteEntry { row: 1, column: 0, .. });
+    fails!(from(Array2::zeros((0, 0))), Error::Empty { .. });
+    fails!(from(Array2::zeros((2, 3))), Error::NotSquare { rows: 2, columns: 3 });
+    fails!(Symmetric::from_array(&arr0(1.0).broadcast((1_000_000, 1_000_000)).unwrap()), Error::TooLarge { .. });
+    fails!(goe(2, 1).plus(&goe(3, 1)), Error::SizeMismatch { expected: 2, found: 3, .. });
+
+    let matrix = from(array![[1.0, 1.0, 1.0], [1.0, 1.0, -1.0], [1.0, -1.0, 1.0]]).unwrap();
+    fails!(matrix.entrywise_unscaled(f64::sqrt), Error::NonFiniteImage { row: 2, column: 1, x: -1.0, .. });
+    fails!(matrix.spectral(f64::sqrt), Error::NonFiniteFunction { .. });
+}
+
+#[test]
+fn a_singular_covariance_has_a_square_root() {
+    let factor = goe(40, 1).into_array().slice_move(s![.., ..10]);
+    let covariance = Symmetric::try_from(factor.dot(&factor.t())).unwrap();
+    let root = covariance.spectral(f64::sqrt).unwrap();
+    arrays_close(&root.view().dot(&root.view()), &covariance.view(), 1e-13);
+}
+
+#[test]
+fn sigma_sees_discrete_entries_exactly() {
+    let signs = Wigner::new(1000, Entries::Rademacher).unwrap().sample(&mut rng(1));
+    for matrix in [Symmetric::from_array(&signs.view()).unwrap(), signs] {
+        assert_eq!(matrix.entrywise_scaled(f64::floor).unwrap(), matrix);
+        assert_eq!(matrix.entrywise_scaled(|x| f64::from(x >= 1.0)).unwrap(), matrix.entrywise_unscaled(relu).unwrap());
+    }
+    for size in 20..60 {
+        let sparse = Wigner::new(size, Entries::Sparse { density: 0.3 }).unwrap().sample(&mut rng(1));
+        let exact = |x: f64| if x == 0.0 || x.abs() == 1.0 / 0.3f64.sqrt() { x } else { f64::NAN };
+        assert_eq!(sparse.entrywise_scaled(exact).unwrap(), sparse);
+    }
+}
+
+#[test]
+fn each_entry_of_a_triangle_is_mapped_once() {
+    let (x, calls) = (goe(300, 1), AtomicUsize::new(0));
+    let counted = |x: f64| {
+        calls.fetch_add(1, Ordering::Relaxed);
+        x.sin()
+    };
+    let y = x.entrywise_scaled(counted).unwrap();
+    assert_eq!(calls.into_inner(), 300 * 301 / 2);
+    arrays_close(&y.view(), &x.view().mapv(|x| (x * 300f64.sqrt()).sin() / 300f64.sqrt()), 1e-15);
+}
+
+#[test]
+fn the_split_sums_to_the_image() {
+    let x = goe(50, 1);
+    let split = x.split(|x| 2.0 + 3.0 * x + 4.0 * (x * x - 1.0) + he3(x)).unwrap();
+    let term = |sigma: fn(f64) -> f64| x.entrywise_scaled(sigma).unwrap().into_array();
+    arrays_close(&split.mean.view(), &term(|_| 2.0), 1e-13);
+    arrays_close(&split.linear.view(), &term(|x| 3.0 * x), 1e-13);
+    arrays_close(&split.quadratic.view(), &term(|x| 4.0 * (x * x - 1.0)), 1e-13);
+    arrays_close(&split.remainder.view(), &term(he3), 1e-13);
+}
+
+proptest! {
+    #![proptest_config(cases(40))]
+
+    #[test]
+    fn memory_order_does_not_matter(size in 1..70_usize, seed: u64) {
+        let matrix = goe(size, seed);
+        let mut wide = Array2::zeros((2 * size, 3 * size).f());
+        wide.slice_mut(s![..;2, ..;-3]).assign(&matrix.view());
+        let reversed = matrix.view().slice(s![.., ..;-1]).as_standard_layout().into_owned();
+        for view in [matrix.view().t(), wide.slice(s![..;2, ..;-3]), reversed.slice(s![.., ..;-1])] {
+            assert_eq!(Symmetric::from_array(&view).unwrap().spectrum().unwrap(), matrix.spectrum().unwrap());
+            arrays_close(&matrix.conjugated(&view).unwrap().view(), &view.dot(&view).dot(&view), 1e-12);
+            arrays_close(&matrix.apply(view).unwrap(), &view.dot(&view), 1e-12);
+        }
+        assert_eq!(Symmetric::try_from(wide.slice_move(s![..;2, ..;-3])).unwrap(), matrix);
+    }
+
+    #[test]
+    fn only_the_spectral_calculus_is_equivariant(size in 8..50_usize, seed: u64) {
+        let (x, q) = (goe(size, seed), Haar::new(size).unwrap().sample(&mut rng(!seed)));
+        let rotated = x.conjugated(&q).unwrap();
+        arrays_close(&rotated.spectral(tanh).unwrap().view(), &x.spectral(tanh).unwrap().conjugated(&q).unwrap().view(), 1e-13);
+        let gap = rotated.entrywise_scaled(relu).unwrap().minus(&x.entrywise_scaled(relu).unwrap().conjugated(&q).unwrap());
+        assert!(gap.unwrap().spectrum().unwrap().moment(2) > 1e-3);
+    }
+}

@@ -1,0 +1,145 @@
+//! Random features on given rows.
+
+use std::f64::consts::PI;
+
+use gep::activation::{erf, relu, sign};
+use gep::check::{Quantity, Reason};
+use gep::ndarray::{Array2, Axis, concatenate, s};
+use gep::prelude::*;
+use gep::setting::{Convergence, Data, InnerProductKernel, RandomFeatures, Ridge, Side};
+use gep::{EquivalentModel, Error, Verdict};
+
+use crate::common::*;
+
+fn features(rows: &Array2<f64>, width: usize) -> RandomFeatures {
+    RandomFeatures::new(Data::from_rows(rows).unwrap(), width).unwrap()
+}
+
+fn normal_rows(samples: usize, inputs: usize) -> Array2<f64> {
+    let mut rng = rng(1);
+    Array2::from_shape_simple_fn((samples, inputs), || rand_distr::StandardNormal.sample(&mut rng))
+}
+
+/// Φ in closed form, from the product of two rows' scales, their squares and their angle.
+fn closed_form(name: &str, rows: &Array2<f64>) -> Array2<f64> {
+    let scaled = rows / (rows.ncols() as f64).sqrt();
+    Array2::from_shape_fn((rows.nrows(), rows.nrows()), |(i, j)| {
+        let (a, b) = (scaled.row(i), scaled.row(j));
+        let (first, second) = (a.dot(&a).sqrt(), b.dot(&b).sqrt());
+        let length = |v: gep::ndarray::Array1<f64>| v.dot(&v).sqrt();
+        let angle = 2.0 * length(&a * second - &b * first).atan2(length(&a * second + &b * first));
+        match name {
+            _ if first * second == 0.0 => 0.0,
+            "sign" => 1.0 - 2.0 * angle / PI,
+            "relu" => first * second * (angle.sin() + (PI - angle) * angle.cos()) / (2.0 * PI),
+            _ => 2.0 / PI * (a.dot(&b) / ((first * first + 0.5) * (second * second + 0.5)).sqrt()).asin(),
+        }
+    })
+}
+
+/// Rows of unequal norms, then zero, repeated, proportional, opposite and nearly repeated ones.
+fn awkward_rows() -> Array2<f64> {
+    let mut rows = normal_rows(16, 5);
+    let first = rows.row(0).to_owned();
+    for (index, factor) in [(1, 0.0), (2, 1.0), (3, 2.5), (4, -0.3)] {
+        rows.row_mut(index).assign(&(factor * &first));
+    }
+    for (index, size) in (5..).zip([1e-13, 1e-9, 1e-6, 1e-4, 1e-2, 0.05, 0.2]) {
+        let nearby = &first + &(size * &rows.row(index));
+        rows.row_mut(index).assign(&nearby);
+    }
+    rows.row_mut(15).mapv_inplace(|x| 1e-3 * x);
+    rows
+}
+
+#[test]
+fn the_expected_kernel_matches_closed_forms() {
+    for name in ["relu", "sign", "erf"] {
+        for scale in [1.0, 255.0] {
+            let rows = awkward_rows() * scale;
+            let (found, expected) =
+                (features(&rows, 1).expected_kernel(function(name)).unwrap(), closed_form(name, &rows));
+            for ((i, j), &value) in found.view().indexed_iter() {
+                close(value, expected[[i, j]], 1e-6 * (expected[[i, i]] * expected[[j, j]]).sqrt());
+            }
+        }
+    }
+}
+
+#[test]
+fn a_narrow_window_is_seen_by_parallel_rows() {
+    // σ(z)·σ(1.02z) is 1 where both are in the window.
+    let rows = gep::ndarray::array![[1.0], [1.02], [-1.0]];
+    let kernel = features(&rows, 1).expected_kernel(|x| f64::from(1.01 < x && x < 1.05)).unwrap();
+    close(kernel.view()[[0, 1]], upper_tail(1.01) - upper_tail(1.05 / 1.02), 1e-9);
+    close(kernel.view()[[0, 2]], 0.0, 1e-9);
+}
+
+#[test]
+fn laws_of_given_rows_match_the_reference() {
+    for case in items(&reference("learning")["data_features"]) {
+        let columns = Array2::from_shape_vec((3, 5), numbers(&case["data_d_by_n"])).unwrap();
+        let (ratio, sigma) = (number(&case["n_over_p"]), function_in(case, "activation"));
+        // Five samples cannot have every ratio, so the map is applied to the kernel's spectrum here.
+        let spectrum = features(&columns.t().to_owned(), 1).expected_kernel(sigma).unwrap().spectrum().unwrap();
+        all_close(spectrum.eigenvalues(), &numbers(&case["phi_eigenvalues"]), 1e-11);
+        assert_learning_case(&spectrum.law().sample_covariance(ratio).unwrap(), case);
+        if (5.0 / ratio).fract() == 0.0 {
+            assert_learning_case(
+                &features(&columns.t().to_owned(), (5.0 / ratio) as usize).equivalent_model(sigma).unwrap().law(),
+                case,
+            );
+        }
+    }
+}
+
+#[test]
+fn unequal_norms_and_repeats_follow_the_exact_law() {
+    let mut rows = normal_rows(360, 150);
+    rows.slice_mut(s![..;2, ..]).mapv_inplace(|x| 3.0 * x);
+    let rows = concatenate![Axis(0), rows, rows.slice(s![..30, ..]), Array2::zeros((10, 150))];
+    for side in [Side::Samples, Side::Features] {
+        let setting = features(&rows, 600).with_side(side);
+        let (model, mut rng) = (setting.equivalent_model(relu).unwrap(), rng(2));
+        all_close(&flatten(model.law().atoms()), &[0.0, 1.0 - 360.0 / setting.size() as f64], 1e-12);
+        for matrix in [setting.sample_nonlinear(relu, &mut rng), setting.sample_twin(&model, &mut rng)] {
+            assert!(matrix.unwrap().spectrum().unwrap().ks_distance(&model.law()) < 0.025);
+        }
+        let shortcut = RandomFeatures::new(Data::gaussian(400, 150).unwrap(), 600).unwrap().with_side(side);
+        let shortcut = shortcut.equivalent_model(|x| relu(5f64.sqrt() * x)).unwrap().law();
+        assert!(setting.pooled_spectrum(relu, 1, &mut rng).unwrap().ks_distance(&shortcut) > 0.05);
+    }
+}
+
+#[test]
+fn the_checker_confirms_centred_rows_and_names_a_dominant_mean() {
+    let rows = normal_rows(400, 100);
+    let report = gep::check(relu).on(features(&rows, 600)).run().unwrap();
+    assert_eq!((report.verdict(), report.convergence()), (Verdict::Equivalent, Convergence::FixedSize), "{report}");
+    assert!(report.to_string().contains("compared at its own size"));
+
+    let report = gep::check(relu).on(features(&(rows + 2.0), 600)).run().unwrap();
+    assert_eq!(report.reason(), Reason::BeyondTolerance { quantity: Quantity::KolmogorovDistance }, "{report}");
+    assert!(report.to_string().contains("mean is dominant"));
+}
+
+#[test]
+fn any_number_type_and_memory_order_is_data() {
+    let pixels = Array2::from_shape_fn((4, 6), |(i, j)| (37 * i * i + 11 * j) as u8);
+    let kernel = |data: gep::Result<Data>| RandomFeatures::new(data.unwrap(), 3).unwrap().expected_kernel(erf).unwrap();
+    assert_eq!(kernel(Data::from_rows(&pixels.t())), kernel(Data::from_rows(&pixels.t().mapv(f32::from))));
+    fails!(Data::from_rows(&gep::ndarray::array![[1.0, f32::NAN]]), Error::NonFiniteEntry { row: 0, column: 1, .. });
+}
+
+#[test]
+fn given_rows_are_refused_where_there_is_no_theory() {
+    let rows = normal_rows(6, 4);
+    let setting = features(&rows, 5);
+    fails!(InnerProductKernel::new(Data::from_rows(&rows).unwrap()), Error::Unsupported { .. });
+    fails!(setting.equivalent_model(sign).unwrap().ridge(Ridge::new(0.1)), Error::Unsupported { .. });
+    fails!(setting.simulate_ridge(sign, Ridge::new(0.1), &mut rng(1)), Error::Unsupported { .. });
+    fails!(
+        gep::check(relu).on(&setting).against(EquivalentModel::new(0.0, 1.0, 1.0).unwrap()).run(),
+        Error::Unsupported { .. }
+    );
+}
