@@ -75,8 +75,8 @@ fn mass_between(a: f64, b: f64) -> f64 {
 
 /// Panels on which a polynomial is σ, from left to right, and σ's typical size. Slivers around jumps are left out.
 fn resolve(sigma: &dyn Batch) -> Result<(Vec<Panel>, f64)> {
-    let edges = (-16..16).rev().map(|i| f64::from(i) * Domain::CORE_WIDTH);
-    let mut pending = edges.map(|low| Panel::new(sigma, low, low + Domain::CORE_WIDTH)).collect::<Result<Vec<_>>>()?;
+    let starts = (-16..16).rev().map(|i| f64::from(i) * Domain::CORE_WIDTH);
+    let mut pending = Panel::on(sigma, &starts.map(|low| (low, low + Domain::CORE_WIDTH)).collect::<Vec<_>>())?;
     let size = pending.iter().map(|panel| largest_magnitude(&panel.values[1..NODES - 1])).fold(0.0, f64::max);
     let mut resolved = Vec::new();
     for _ in 0..MAX_PANELS {
@@ -86,8 +86,7 @@ fn resolve(sigma: &dyn Batch) -> Result<(Vec<Panel>, f64)> {
         } else if RULE.defect(&panel.values) <= 1e-14 * size + 4.0 * panel.noise(Panel::range(&panel.values)) {
             resolved.push(panel);
         } else if !panel.is_sliver(1e-40) {
-            pending.push(Panel::new(sigma, panel.middle(), panel.high)?);
-            pending.push(Panel::new(sigma, panel.low, panel.middle())?);
+            pending.extend(Panel::on(sigma, &panel.halves())?.into_iter().rev());
         }
     }
     Err(Error::NotConverged {

@@ -33,7 +33,11 @@ pub(crate) fn zeros(rows: usize, columns: usize) -> Result<Array2<f64>> {
 /// A row-major copy of a matrix in any memory order.
 pub(crate) fn copy(matrix: &ArrayRef2<f64>) -> Result<Array2<f64>> {
     let mut copy = zeros(matrix.nrows(), matrix.ncols())?;
-    copy.assign(matrix);
+    if !matrix.is_standard_layout() && matrix.t().is_standard_layout() {
+        super::transpose_into(copy.view_mut(), matrix.t());
+    } else {
+        copy.assign(matrix);
+    }
     Ok(copy)
 }
 

@@ -8,12 +8,26 @@ mod backend;
 mod eigen;
 mod memory;
 mod products;
+mod transpose;
 mod vector;
 
 pub use backend::{Backend, backend};
 pub(crate) use backend::{SingleThreaded, multiply, orthogonal_factor};
-pub(crate) use vector::*;
 pub(crate) use eigen::{Tridiagonal, eigenpairs, eigenvalues, resolution};
 pub use memory::MAX_SIZE;
 pub(crate) use memory::{check_shape, copy, flat, flat_mut, zeroed, zeros};
-pub(crate) use products::{gram, mirror_lower, product, symmetric_product};
+pub(crate) use products::{gram, product, symmetric_product};
+pub(crate) use transpose::{mirror_lower, transpose_into};
+pub(crate) use vector::{
+    Batch, Shared, add_scaled, all_finite, binary_scale, divide, dot, largest_magnitude, map_into, norm, vectorized,
+};
+
+/// Runs two jobs, on two threads if they are `large` enough to repay that.
+fn join_if(large: bool, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
+    if large {
+        rayon::join(first, second);
+    } else {
+        first();
+        second();
+    }
+}

@@ -4,7 +4,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 /// Runs `work`, compiled for the widest vector instructions that this processor has.
 #[inline(always)]
-fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+pub(crate) fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     struct Work<F>(F);
     impl<T, F: FnOnce() -> T> WithSimd for Work<F> {
         type Output = T;
@@ -39,6 +39,11 @@ fn reduce(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64, combine: impl Fn
 
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     reduce(a, b, |a, b| a * b, |sum, term| sum + term)
+}
+
+/// Whether no value is NaN or infinite: only those leave anything when multiplied by 0.
+pub(crate) fn all_finite(values: &[f64]) -> bool {
+    reduce(values, values, |value, _| 0.0 * value, |sum, term| sum + term) == 0.0
 }
 
 /// The largest absolute value. NaN is passed over.

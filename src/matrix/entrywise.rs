@@ -36,7 +36,7 @@ impl Symmetric {
     fn map_scaled(&self, sigma: Shared, with_diagonal: bool) -> Result<Self> {
         let root = (self.size() as f64).sqrt();
         if self.levels.is_empty() {
-            return self.map_lower(&|entry| round_off(entry * root), sigma, root, with_diagonal);
+            return self.map_lower(&move |entry| round_off(entry * root), sigma, root, with_diagonal);
         }
         let scaled: Vec<f64> = self.levels.iter().map(|level| level / root).collect();
         let level = |entry: f64| match scaled.binary_search_by(|level| level.total_cmp(&entry)) {

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayRef2};
 
 use crate::error::{Error, Result};
-use crate::linalg::{check_shape, flat_mut, largest_magnitude};
+use crate::linalg::{all_finite, check_shape, flat_mut, largest_magnitude};
 
 pub(super) fn check_square(array: &ArrayRef2<f64>) -> Result<()> {
     let (rows, columns) = array.dim();
@@ -14,7 +14,7 @@ pub(super) fn check_square(array: &ArrayRef2<f64>) -> Result<()> {
 }
 
 pub(crate) fn check_finite(array: &ArrayRef2<f64>) -> Result<()> {
-    if array.fold(true, |finite, value| finite & value.is_finite()) {
+    if array.as_slice_memory_order().map_or_else(|| array.iter().all(|value| value.is_finite()), all_finite) {
         return Ok(());
     }
     let ((row, column), &value) = array.indexed_iter().find(|(_, value)| !value.is_finite()).expect("one was seen");
@@ -35,7 +35,9 @@ pub(super) fn symmetrize(array: &mut Array2<f64>) -> Result<()> {
         for column in top + 1..size {
             for row in top..column.min(top + TILE) {
                 let (value, mirror) = (entries[row * size + column], entries[column * size + row]);
-                if (value - mirror).abs() > allowed[row] * allowed[column] {
+                if value == mirror {
+                    continue;
+                } else if (value - mirror).abs() > allowed[row] * allowed[column] {
                     return Err(Error::NotSymmetric { row, column, value, mirror });
                 }
                 let average = value + 0.5 * (mirror - value);

@@ -123,7 +123,8 @@ impl EquivalentModel {
     /// The model for entries scaled to a variance. If they are Gaussian, the diagonal is that of a GOE.
     pub(crate) fn under(sigma: impl Fn(f64) -> f64, entries: &Entries, variance: f64) -> Result<Self> {
         let deviation = error::positive("the input variance", variance)?.sqrt();
-        let nodes = entries.nodes(&|x| sigma(deviation * x)).map_err(|error| error.relocated(|x| deviation * x))?;
+        let nodes =
+            entries.nodes(&move |x| sigma(deviation * x)).map_err(|error| error.relocated(|x| deviation * x))?;
         let mut model = Self::from_regression(nodes.regress(), variance)?;
         if let Entries::Gaussian = entries {
             let (diagonal_mean, quadratic) = gaussian::even_parts(&nodes);

@@ -85,9 +85,11 @@ fn bulk_range(esd: &Spectrum, laws: &[(&str, &Law)]) -> (f64, f64) {
 /// Marks for the outliers on one side, moved into the `visible` range where they lie beyond it.
 fn outlier_marks(outliers: &[f64], visible: (f64, f64)) -> Series {
     let (first, last) = (outliers[0], outliers[outliers.len() - 1]);
+    let [from, to] = [first, last].map(|x| Number::new(x, 3).to_string());
     let place = match outliers.len() {
-        1 => format!("outlier at {}", Number::new(first, 3)),
-        count => format!("{count} outliers, {} to {}", Number::new(first, 3), Number::new(last, 3)),
+        1 => format!("outlier at {from}"),
+        count if from == to => format!("{count} outliers at {from}"),
+        count => format!("{count} outliers, {from} to {to}"),
     };
     let label = if first < visible.0 || last > visible.1 { format!("{place} (off scale)") } else { place };
     let mut positions: Vec<f64> = outliers.iter().map(|x| x.clamp(visible.0, visible.1)).collect();

@@ -59,13 +59,17 @@ pub fn report(report: &Report) -> Result<Figure> {
     else {
         return Ok(figure.beside(distribution(esd, &[("model", law)])?));
     };
+    let first = report.steps()[0];
     let declared = report
         .steps()
         .iter()
-        .map(|step| (step.size as f64, last.gap.value * (last.size as f64 / step.size as f64).powf(rate)));
+        .map(|step| (step.size as f64, first.gap.value * (first.size as f64 / step.size as f64).powf(rate)));
     let seen = Series::measured("simulation", report.steps().iter().map(|step| (step.size as f64, step.gap)));
-    let gaps =
-        curves("N", "quantile gap / standard deviation", [Series::curve(&format!("slope −{rate}"), declared), seen]);
+    let gaps = curves(
+        "N",
+        "quantile gap / standard deviation",
+        [Series::curve(&format!("a true model: slope −{rate}"), declared), seen],
+    );
     Ok(figure
         .beside(spectrum(residual, &[("βZ", residual_law)])?.title("Y − αX"))
         .beside(gaps.log_x().log_y().title("Gap of one draw")))

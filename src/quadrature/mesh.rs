@@ -2,9 +2,10 @@
 
 use std::array;
 
-use super::{Domain, NODES, Nodes, Panel, RULE, Tails, accurate_sum};
+use super::cell::Cell;
+use super::{Domain, NODES, Nodes, Norm, Panel, RULE, Tails, accurate_sum};
 use crate::error::{self, Error, Result};
-use crate::linalg::{self, Batch, binary_scale, map_into};
+use crate::linalg::{self, Batch, binary_scale};
 
 /// Enough for some 5000 jumps, each located to the last bit.
 const MAX_PANELS: usize = 1 << 18;
@@ -13,64 +14,8 @@ const LEAST_WIDTH: f64 = 1e-280;
 /// A function that is noisy, such as one computed in `f32`, is accepted up to this relative error.
 const NOISE_LIMIT: f64 = 1e-5;
 
-/// The sense in which the integrand g = function · weight must be resolved.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Norm {
-    /// For ∫g. The weight is a density.
-    Absolute,
-    /// For ∫g², and the inner products of g. The weight is the square root of a density.
-    Square,
-}
-
-#[derive(Clone, Debug)]
-struct Cell {
-    panel: Panel,
-    weights: [f64; NODES],
-    /// The norm of g on this panel.
-    size: f64,
-    /// The largest |g|.
-    peak: f64,
-    /// The defect of g, and how much of it rounding explains.
-    defect: (f64, f64),
-    /// The defect of the weight beyond rounding: a user's density has breaks of its own.
-    weight_defect: f64,
-}
-
-impl Cell {
-    #[inline]
-    fn new(function: &dyn Batch, weight: &dyn Batch, span: (f64, f64), norm: Norm) -> Result<Self> {
-        let weights = Panel::new(weight, span.0, span.1)?.values;
-        let weight_range = Panel::range(&weights);
-        let panel = if weight_range.0 > 0.0 {
-            Panel::new(function, span.0, span.1)?
-        } else {
-            Panel::new(&|x| if weight.at(x) > 0.0 { function.at(x) } else { 0.0 }, span.0, span.1)?
-        };
-        let products = array::from_fn(|i| panel.values[i] * weights[i]);
-        let range = Panel::range(&products);
-        let (peak, half) = (range.1.max(-range.0), 0.5 * panel.width());
-        let terms = products.iter().zip(&RULE.weights);
-        let size = match norm {
-            Norm::Absolute => half * terms.map(|(g, w)| w * g.abs()).sum::<f64>(),
-            Norm::Square => {
-                let unit = peak.max(1e-300).recip();
-                (half * terms.map(|(g, w)| w * (g * unit).powi(2)).sum::<f64>()).sqrt() / unit
-            }
-        };
-        let defect = (RULE.defect(&products), panel.noise(range));
-        let weight_defect = (RULE.defect(&weights) - 4.0 * panel.noise(weight_range)).max(0.0);
-        Ok(Self { panel, weights, size, peak, defect, weight_defect })
-    }
-
-    /// What a `defect` of g on this panel can do to the integrals, where the whole of g has the norm `total`.
-    fn error(&self, defect: f64, norm: Norm, total: f64) -> f64 {
-        let partner = match norm {
-            Norm::Absolute => 1.0,
-            Norm::Square => (self.peak / total).max(self.panel.reach().max(1.0).recip()),
-        };
-        self.panel.width() * (defect + total * self.weight_defect) * partner
-    }
-}
+/// Makes the cells of some intervals.
+type Evaluate<'a> = dyn Fn(&[(f64, f64)]) -> Result<Vec<Cell>> + 'a;
 
 /// A function and a weight, resolved on panels.
 #[derive(Clone, Debug)]
@@ -90,17 +35,15 @@ impl Mesh {
         norm: Norm,
         tolerance: f64,
     ) -> Result<Self> {
-        let cell = |span| Cell::new(function, weight, span, norm);
-        let mut mesh = Self { cells: Vec::with_capacity(domain.edges.len() + 24), norm, truncation: 0.0 };
-        for span in domain.edges.windows(2).flat_map(|pair| domain.cut(pair[0], pair[1])) {
-            mesh.cells.push(cell(span)?);
-        }
+        let cells = |spans: &[(f64, f64)]| Cell::on(function, weight, spans, norm);
+        let spans: Vec<_> = domain.edges.windows(2).flat_map(|pair| domain.cut(pair[0], pair[1])).collect();
+        let mut mesh = Self { cells: cells(&spans)?, norm, truncation: 0.0 };
         if let Some(tails) = domain.tails {
             for side in [1.0, -1.0] {
-                mesh.follow_tail(&cell, domain, tails, side)?;
+                mesh.follow_tail(&cells, domain, tails, side)?;
             }
         }
-        mesh.refine(&cell, tolerance)?;
+        mesh.refine(&cells, tolerance)?;
         Ok(mesh)
     }
 
@@ -124,20 +67,14 @@ impl Mesh {
     }
 
     /// Adds panels on one `side` until both the integrand and the weight's own variance have died away.
-    fn follow_tail(
-        &mut self,
-        cell: &impl Fn((f64, f64)) -> Result<Cell>,
-        domain: &Domain,
-        tails: Tails,
-        side: f64,
-    ) -> Result<()> {
+    fn follow_tail(&mut self, cells: &Evaluate, domain: &Domain, tails: Tails, side: f64) -> Result<()> {
         let power = if self.norm == Norm::Square { 2 } else { 1 };
         let (mut reach, mut total) = (Domain::CORE, self.total());
         let (mut size, mut earlier) = (total, f64::INFINITY);
         let obstacle = loop {
             let next = tails.width.map_or(1.25 * reach, |width| reach + width);
             let (low, high) = if side > 0.0 { (reach, next) } else { (-next, -reach) };
-            let added = match domain.cut(low, high).map(cell).collect::<Result<Vec<_>>>() {
+            let added = match cells(&domain.cut(low, high).collect::<Vec<_>>()) {
                 Ok(added) => added,
                 Err(error) => break Some(error),
             };
@@ -165,7 +102,7 @@ impl Mesh {
         }
     }
 
-    fn refine(&mut self, cell: &impl Fn((f64, f64)) -> Result<Cell>, tolerance: f64) -> Result<()> {
+    fn refine(&mut self, cells: &Evaluate, tolerance: f64) -> Result<()> {
         let mut checkpoint = (self.cells.len(), self.error());
         loop {
             let (count, total) = (self.cells.len(), self.total());
@@ -173,11 +110,9 @@ impl Mesh {
                 let worst = &self.cells[index];
                 let excess = worst.error((worst.defect.0 - worst.defect.1).max(0.0), self.norm, total);
                 if excess > tolerance * total && !worst.panel.is_sliver(LEAST_WIDTH) && self.cells.len() < MAX_PANELS {
-                    let (low, middle, high) = (worst.panel.low, worst.panel.middle(), worst.panel.high);
-                    let halve = || Ok((cell((low, middle))?, cell((middle, high))?));
-                    let (left, right) = halve().map_err(|error| self.blame(error, index))?;
-                    self.cells[index] = left;
-                    self.cells.push(right);
+                    let halves = cells(&worst.panel.halves()).map_err(|error| self.blame(error, index))?;
+                    self.cells.extend(halves);
+                    self.cells.swap_remove(index);
                 }
             }
             if self.cells.len() == count {
@@ -235,24 +170,18 @@ impl Mesh {
 
     /// The integral of function times weight.
     pub(crate) fn integral(&self) -> Result<f64> {
-        let of_cell = |cell: &Cell| {
-            let terms = (0..NODES).map(|i| RULE.weights[i] * cell.panel.values[i] * cell.weights[i]);
-            0.5 * cell.panel.width() * terms.sum::<f64>()
-        };
+        let of_cell = |cell: &Cell| 0.5 * cell.panel.width() * RULE.sum(|i| cell.panel.values[i] * cell.weights[i]);
         error::representable("the integral", accurate_sum(self.cells.iter().map(of_cell)))
     }
 
     /// The nodes of a mesh in [`Norm::Square`].
     pub(crate) fn nodes(&self) -> Nodes {
-        let length = NODES * self.cells.len();
-        let (mut x, mut roots, mut values) = (vec![0.0; length], vec![0.0; length], vec![0.0; length]);
         let (rule, unit) = (RULE.weights.map(f64::sqrt), binary_scale(self.total()));
-        for (index, Cell { panel, weights, .. }) in self.cells.iter().enumerate() {
-            let (range, root) = (index * NODES..(index + 1) * NODES, (0.5 * panel.width()).sqrt());
-            x[range.clone()].copy_from_slice(&Panel::nodes(panel.low, panel.high));
-            roots[range.clone()].copy_from_slice(&array::from_fn::<_, NODES, _>(|i| root * rule[i] * weights[i]));
-            map_into(&mut values[range], &panel.values, |value| value * unit.recip());
-        }
+        let gather =
+            |of: &dyn Fn(&Cell) -> [f64; NODES]| self.cells.iter().map(of).collect::<Vec<_>>().into_flattened();
+        let x = gather(&|cell| Panel::nodes(cell.panel.low, cell.panel.high));
+        let roots = gather(&|cell| array::from_fn(|i| (0.5 * cell.panel.width()).sqrt() * rule[i] * cell.weights[i]));
+        let values = gather(&|cell| cell.panel.values.map(|value| value * unit.recip()));
         Nodes { x, roots, values, unit, error: self.error() / unit }
     }
 

@@ -3,14 +3,16 @@
 //! A [`Mesh`] is refined until a polynomial on each panel reproduces the function. Its nodes then serve every
 //! integral that involves the function, so a thousand Hermite coefficients cost one set of evaluations.
 
+mod cell;
 mod domain;
 mod mesh;
 mod nodes;
 mod panel;
 mod rule;
 
+pub(crate) use cell::Norm;
 pub(crate) use domain::{Domain, Tails};
-pub(crate) use mesh::{Mesh, Norm};
+pub(crate) use mesh::Mesh;
 pub(crate) use nodes::{Nodes, Regression, accurate_sum};
 pub(crate) use panel::Panel;
 pub(crate) use rule::{NODES, RULE};

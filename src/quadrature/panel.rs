@@ -1,5 +1,6 @@
 //! A function's values at the nodes of one interval.
 
+use super::rule::combine;
 use super::{NODES, RULE};
 use crate::error::{Error, Result};
 use crate::linalg::Batch;
@@ -23,12 +24,16 @@ impl Panel {
         nodes
     }
 
-    /// Evaluates `function` at the nodes. Where it is undefined at a lone point, the next number stands in.
-    #[inline]
-    pub(crate) fn new(function: &dyn Batch, low: f64, high: f64) -> Result<Self> {
-        let (nodes, mut values) = (Self::nodes(low, high), [0.0; NODES]);
-        if !function.map(&mut values, &nodes) {
-            for (value, x) in values.iter_mut().zip(nodes).filter(|(value, _)| !value.is_finite()) {
+    /// Evaluates `function` on some intervals in one batch. Where it is undefined at a lone point, the next number
+    /// stands in.
+    pub(crate) fn on(function: &dyn Batch, spans: &[(f64, f64)]) -> Result<Vec<Self>> {
+        let nodes: Vec<_> = spans.iter().map(|&(low, high)| Self::nodes(low, high)).collect();
+        let mut values = vec![[0.0; NODES]; spans.len()];
+        if !function.map(values.as_flattened_mut(), nodes.as_flattened()) {
+            for (index, value) in
+                values.as_flattened_mut().iter_mut().enumerate().filter(|(_, value)| !value.is_finite())
+            {
+                let (x, (low, high)) = (nodes.as_flattened()[index], spans[index / NODES]);
                 let beside = function.at(if x == 0.0 { (high - low) * f64::EPSILON } else { x.next_up() });
                 if !beside.is_finite() {
                     return Err(Error::NonFiniteFunction { x, value: *value });
@@ -36,7 +41,11 @@ impl Panel {
                 *value = beside;
             }
         }
-        Ok(Self { low, high, values })
+        Ok(spans.iter().zip(values).map(|(&(low, high), values)| Self { low, high, values }).collect())
+    }
+
+    pub(crate) fn halves(&self) -> [(f64, f64); 2] {
+        [(self.low, self.middle()), (self.middle(), self.high)]
     }
 
     pub(crate) fn width(&self) -> f64 {
@@ -58,11 +67,12 @@ impl Panel {
     }
 
     /// The least and the greatest of some values at the nodes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn range(values: &[f64; NODES]) -> (f64, f64) {
-        let widen =
-            |(least, most): (f64, f64), &v: &f64| (if v < least { v } else { least }, if v > most { v } else { most });
-        values.iter().fold((values[0], values[0]), widen)
+        (
+            combine(|i| values[i], |a, b| if a < b { a } else { b }),
+            combine(|i| values[i], |a, b| if a > b { a } else { b }),
+        )
     }
 
     /// The defect that the rounding of nodes and values alone gives to values in this `range`.

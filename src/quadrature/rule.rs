@@ -16,8 +16,8 @@ pub(crate) static RULE: LazyLock<Rule> = LazyLock::new(Rule::new);
 pub(crate) struct Rule {
     pub(crate) nodes: [f64; NODES],
     pub(crate) weights: [f64; NODES],
-    /// For each node, its share in the interpolant's four highest Legendre coefficients.
-    highest: [[f64; 4]; NODES],
+    /// The weights that give the interpolant's four highest Legendre coefficients.
+    highest: [[f64; NODES]; 4],
     /// The weights of the barycentric interpolation formula.
     barycentric: [f64; NODES],
 }
@@ -33,6 +33,18 @@ fn legendre(x: f64) -> [f64; NODES] {
     values
 }
 
+/// Combines a term for each node, in four chains that run side by side.
+#[inline(always)]
+pub(super) fn combine(term: impl Fn(usize) -> f64, join: impl Fn(f64, f64) -> f64) -> f64 {
+    let mut chains = [term(0), term(1), term(2), term(3)];
+    for round in 1..DEGREE / 4 {
+        for (i, chain) in chains.iter_mut().enumerate() {
+            *chain = join(*chain, term(4 * round + i));
+        }
+    }
+    join(join(join(chains[0], chains[2]), join(chains[1], chains[3])), term(DEGREE))
+}
+
 impl Rule {
     fn new() -> Self {
         // The nodes are the roots of x·Pₙ − Pₙ₋₁, whose derivative is (n + 1)·Pₙ.
@@ -46,19 +58,24 @@ impl Rule {
         });
         let values = nodes.map(legendre);
         let weights = values.map(|p| 2.0 / ((DEGREE * NODES) as f64 * p[DEGREE] * p[DEGREE]));
-        let highest = array::from_fn(|i| array::from_fn(|k| DEGREE as f64 * weights[i] * values[i][DEGREE - k]));
+        let highest = array::from_fn(|k| array::from_fn(|i| DEGREE as f64 * weights[i] * values[i][DEGREE - k]));
         Self { nodes, weights, highest, barycentric: values.map(|p| p[DEGREE].recip()) }
     }
 
     /// An estimate of how far the interpolant of `values` is from the function that gave them.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn defect(&self, values: &[f64; NODES]) -> f64 {
-        let mut coefficients = [0.0; 4];
-        for (shares, value) in self.highest.iter().zip(values) {
-            let change = value - values[DEGREE / 2];
-            coefficients = array::from_fn(|k| coefficients[k] + shares[k] * change);
+        let mut sum = 0.0;
+        for weights in &self.highest {
+            sum += combine(|i| weights[i] * (values[i] - values[DEGREE / 2]), |a, b| a + b).abs();
         }
-        coefficients.iter().map(|coefficient| coefficient.abs()).sum::<f64>() / 4.0
+        sum / 4.0
+    }
+
+    /// The rule's sum, from the term at each node.
+    #[inline(always)]
+    pub(crate) fn sum(&self, term: impl Fn(usize) -> f64) -> f64 {
+        combine(|i| self.weights[i] * term(i), |a, b| a + b)
     }
 
     /// The interpolant of `values` at `t` in [−1, 1].

@@ -156,7 +156,8 @@ pub trait Setting: Sync {
     ) -> Result<Spectrum> {
         error::count("the number of trials", trials, (1 << 30) / self.size().max(64))?;
         let (key, mut spectra) = (rng.next_u64(), Vec::new());
-        let trial = |index| self.sample_nonlinear(&sigma, &mut stream(key, index))?.spectrum();
+        #[expect(clippy::redundant_closure, reason = "a call through `&sigma` is not inlined, so not vectorised")]
+        let trial = |index| self.sample_nonlinear(|x| sigma(x), &mut stream(key, index))?.spectrum();
         for batch in batches(0..trials, self.size()) {
             spectra
                 .extend(batch.into_par_iter().map(trial).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?);

@@ -49,7 +49,9 @@ fn atoms_are_counted_apart() {
 fn reports_and_expansions_have_their_panels() {
     let report = gep::check(relu).sizes([64]).trials(3).tolerance(0.9).run().unwrap();
     let panels = texts(&plot::report(&report).unwrap());
-    assert!(["Y − αX", "Gap of one draw", "slope −1"].iter().all(|title| panels.contains(&title.to_string())));
+    assert!(
+        ["Y − αX", "Gap of one draw", "a true model: slope −1"].iter().all(|title| panels.contains(&title.to_string()))
+    );
     fails!(plot::report(&gep::check(relu).budget(1e-9).run().unwrap()), Error::Empty { .. });
     assert!(
         texts(&plot::expansion(relu, &Expansion::new(relu, 300).unwrap()))

@@ -5,9 +5,9 @@ use std::ffi::{c_char, c_int};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 use ndarray_linalg::QRSquareInto;
 
+pub(crate) use super::drivers::{eigenpairs, eigenvalues};
 pub(crate) use super::threads::SingleThreaded;
 use crate::error::{Error, Result};
-use crate::linalg::zeroed;
 
 // `lapack-sys` binds no BLAS. The last two arguments are Fortran's hidden string lengths.
 unsafe extern "C" {
@@ -30,7 +30,7 @@ unsafe extern "C" {
     );
 }
 
-fn int(value: usize) -> c_int {
+pub(super) fn int(value: usize) -> c_int {
     value.try_into().expect("sizes are checked against MAX_SIZE")
 }
 
@@ -73,44 +73,4 @@ pub(crate) fn orthogonal_factor(matrix: Array2<f64>) -> Result<(Array2<f64>, Vec
     let _guard = SingleThreaded::new();
     let (q, r) = matrix.qr_square_into().map_err(|error| Error::Backend { detail: error.to_string() })?;
     Ok((q, r.diag().to_vec()))
-}
-
-/// The ascending eigenvalues of a row-major symmetric matrix.
-pub(crate) fn eigenvalues(mut matrix: Array2<f64>) -> Result<Vec<f64>> {
-    divide_and_conquer(b'N', &mut matrix)
-}
-
-/// The ascending eigenvalues of a row-major symmetric matrix, and its eigenvectors as columns.
-pub(crate) fn eigenpairs(mut matrix: Array2<f64>) -> Result<(Vec<f64>, Array2<f64>)> {
-    Ok((divide_and_conquer(b'V', &mut matrix)?, matrix.reversed_axes()))
-}
-
-/// `dsyevd`, which `ndarray-linalg` does not wrap: its `eigvalsh` computes every eigenvector with `dsyev`.
-fn divide_and_conquer(job: u8, matrix: &mut Array2<f64>) -> Result<Vec<f64>> {
-    let size = matrix.nrows();
-    assert!(size > 0 && matrix.is_square() && matrix.is_standard_layout());
-    let _guard = (size < 256).then(SingleThreaded::new);
-    // The documented minimum, and room for the blocked reduction.
-    let reals = if job == b'V' { 1 + 6 * size + 2 * size * size } else { 0 };
-    let mut work = zeroed(reals.max(66 * size))?;
-    let mut integers: Vec<c_int> = vec![0; 3 + 5 * size];
-    let mut values = vec![0.0; size];
-    let (n, mut info) = (int(size), 0);
-    // SAFETY: the matrix is a contiguous n × n block, and the workspaces have the lengths that are passed.
-    unsafe {
-        lapack_sys::dsyevd_(
-            &(job as c_char),
-            &(b'L' as c_char),
-            &n,
-            matrix.as_mut_ptr(),
-            &n,
-            values.as_mut_ptr(),
-            work.as_mut_ptr(),
-            &int(work.len()),
-            integers.as_mut_ptr(),
-            &int(integers.len()),
-            &mut info,
-        );
-    }
-    if info == 0 { Ok(values) } else { Err(Error::Backend { detail: format!("dsyevd returned {info}") }) }
 }

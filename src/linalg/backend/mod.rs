@@ -6,6 +6,8 @@ use std::fmt;
 #[cfg_attr(not(lapack), path = "embedded.rs")]
 mod calls;
 #[cfg(lapack)]
+mod drivers;
+#[cfg(lapack)]
 mod threads;
 
 pub(crate) use calls::{SingleThreaded, multiply, orthogonal_factor};

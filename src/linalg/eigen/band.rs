@@ -11,9 +11,9 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
 use super::bulge::Band;
-use super::householder::{Factors, column_major, columns, factorize, times};
-use crate::linalg::products::join_if;
-use crate::linalg::{backend::SingleThreaded, multiply};
+use super::householder::{Factors, columns, factorize};
+use crate::linalg::products::{column_major, times};
+use crate::linalg::{backend::SingleThreaded, join_if, multiply};
 
 /// Below this many remaining rows, a step is too short to share between threads.
 const SHARED_ROWS: usize = 192;

@@ -1,7 +1,8 @@
 //! Householder reflections, one at a time and in blocks.
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder, s};
+use ndarray::{Array2, ArrayViewMut2, Axis, s};
 
+use crate::linalg::products::{column_major, times};
 use crate::linalg::{add_scaled, dot, multiply};
 
 /// The reflection I − τvvᵀ with v₀ = 1 that maps a vector onto its first axis.
@@ -24,10 +25,6 @@ impl Reflection {
         let image = -(first * first + rest).sqrt().copysign(first);
         Self { tau: (image - first) / image, image, factor: (first - image).recip() }
     }
-}
-
-pub(super) fn column_major(rows: usize, columns: usize) -> Array2<f64> {
-    Array2::zeros((rows, columns).f())
 }
 
 /// The columns of a column-major view.
@@ -93,11 +90,4 @@ fn factorize_narrow(panel: ArrayViewMut2<f64>, first: usize, mut t: ArrayViewMut
             }
         }
     }
-}
-
-/// A column-major product on the calling thread.
-pub(super) fn times(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f64> {
-    let mut result = column_major(left.nrows(), right.ncols());
-    multiply(result.view_mut(), 1.0, left, right);
-    result
 }

@@ -51,11 +51,12 @@ fn in_stages<const B: usize>(matrix: ArrayView2<f64>, scale: f64) -> Result<Vec<
     // An odd number of cache lines from column to column spreads the columns over the cache.
     let stride = size.next_multiple_of(16) + 8;
     let mut work = Array2::from_shape_vec((size, stride), zeroed(size * stride)?).expect("the length is the shape's");
+    let factor = scale.recip();
     let rows = work.axis_iter_mut(Axis(0)).into_par_iter().enumerate().with_min_len(256);
     rows.for_each(|(index, target)| {
         let start = index - index % band::block_width::<B>(size);
         let target = &mut target.into_slice().expect("rows are contiguous")[start..size];
-        map_into(target, &row(matrix, index)[start..], |entry| entry * scale.recip());
+        map_into(target, &row(matrix, index)[start..], move |entry| entry * factor);
     });
     let band = band::reduce::<B>(work.slice_mut(s![.., ..size]).reversed_axes());
     drop(work);
@@ -79,10 +80,11 @@ impl Invariants {
         let size = matrix.nrows();
         let largest = (0..size).map(|i| largest_magnitude(&row(matrix, i)[i..])).fold(0.0, f64::max);
         let scale = binary_scale(largest);
+        let factor = scale.recip();
         let (mut trace, mut sum_of_squares, mut scaled) = (0.0, 0.0, vec![0.0; size]);
         for i in 0..size {
             let upper = &mut scaled[i..];
-            map_into(upper, &row(matrix, i)[i..], |entry| entry * scale.recip());
+            map_into(upper, &row(matrix, i)[i..], move |entry| entry * factor);
             trace += upper[0];
             sum_of_squares += 2.0 * dot(upper, upper) - upper[0] * upper[0];
         }

@@ -10,7 +10,7 @@ const RESCALE_EVERY: usize = 8;
 /// The least eₖ². Raising it to this moves no eigenvalue by more than 1e-18.
 const FLOOR: f64 = 1e-36;
 /// Vectors in flight, to hide the latency of the recurrence.
-const VECTORS: usize = 4;
+const VECTORS: usize = 3;
 
 /// What the recurrence gives at `x`. The size of det(T − x) is a constant times `mantissa · 2^exponent`.
 #[derive(Clone, Copy, Debug)]
@@ -33,11 +33,11 @@ impl Sturm {
 
     /// Runs the recurrence at `points`, which are at most 8 in size.
     pub(super) fn probe(&self, points: &[f64]) -> Vec<Probe> {
-        Arch::new().dispatch(Batch { rows: &self.0, points })
+        Arch::new().dispatch(Points { rows: &self.0, points })
     }
 }
 
-struct Batch<'a> {
+struct Points<'a> {
     rows: &'a [[f64; 2]],
     points: &'a [f64],
 }
@@ -51,7 +51,7 @@ fn add_high_bits<S: Simd>(sums: &mut S::u64s, bits: S::u64s, shift: u32) {
         .for_each(|(sum, bits)| *sum = sum.wrapping_add(bits >> shift));
 }
 
-impl WithSimd for Batch<'_> {
+impl WithSimd for Points<'_> {
     type Output = Vec<Probe>;
 
     #[inline(always)]

@@ -1,0 +1,188 @@
+//! The crate beside its Python peers, in one run. `benches/compare/run` starts it.
+
+mod peer;
+
+use std::time::Instant;
+
+use gep::activation::{relu, tanh};
+use gep::ndarray::{Array1, ArrayView2, Axis, aview1, s, stack};
+use gep::setting::{Data, RandomFeatures};
+use gep::{Goe, Symmetric, TridiagonalGoe, lanczos, prelude::*, rand::rngs::ChaCha8Rng};
+use peer::{Peer, Result};
+use serde_json::json;
+
+fn rng() -> ChaCha8Rng {
+    ChaCha8Rng::seed_from_u64(1)
+}
+
+/// Hands an array to the peer.
+fn share(array: ArrayView2<f64>) -> Result<String> {
+    let path = format!("{}/{}x{}.npy", env!("CARGO_TARGET_TMPDIR"), array.nrows(), array.ncols());
+    ndarray_npy::write_npy(&path, &array)?;
+    Ok(path)
+}
+
+/// Races on a GOE that both sides read.
+fn on_goe<T>(size: usize, race: impl FnOnce(&Symmetric, &str) -> Result<T>) -> Result<T> {
+    let matrix = Goe::new(size)?.sample(&mut rng());
+    let path = share(matrix.view())?;
+    let outcome = race(&matrix, &path);
+    std::fs::remove_file(path)?;
+    outcome
+}
+
+fn mean_square<'a>(values: impl ExactSizeIterator<Item = &'a f64>) -> f64 {
+    let count = values.len() as f64;
+    values.map(|value| value * value / count).sum()
+}
+
+fn given_matrices(peer: &mut Peer) -> Result<()> {
+    for (size, target) in
+        [(16, 1.0), (48, 1.0), (128, 1.0), (512, 1.0), (1024, 1.3), (2048, 1.3), (4096, 2.0), (8192, 2.0)]
+    {
+        let name = format!("eigenvalues, N = {size}");
+        if peer.wants(&name) {
+            let race = on_goe(size, |matrix, path| peer.race("eigenvalues", json!([path]), || matrix.spectrum()))?;
+            race.report(
+                &name,
+                target,
+                (race.ours.eigenvalues(), &race.theirs),
+                2.0 * (size as f64 * f64::EPSILON).max(1e-13),
+            )?;
+        }
+    }
+    for size in [256, 1024, 4096] {
+        let name = format!("`spectral`, N = {size}");
+        if peer.wants(&name) {
+            let race = on_goe(size, |matrix, path| peer.race("spectral", json!([path]), || matrix.spectral(tanh)))?;
+            race.report(&name, 1.0, (&race.ours.view().row(size - 1).to_vec(), &race.theirs), 1e-12)?;
+        }
+    }
+    let name = "Lanczos density, N = 8192, 20 probes, 80 steps";
+    if peer.wants(name) {
+        let (points, bandwidth) = (Array1::linspace(-2.2, 2.2, 100).to_vec(), 0.1);
+        let kernel =
+            |offset: f64| (-0.5 * (offset / bandwidth).powi(2)).exp() / (bandwidth * std::f64::consts::TAU.sqrt());
+        let smoothed = |matrix: &Symmetric| {
+            let density = lanczos::density(matrix).probes(20).steps(80).run()?;
+            points.iter().map(|x| Ok(density.expectation(|y| kernel(y - x))?.value)).collect::<gep::Result<Vec<_>>>()
+        };
+        let race =
+            on_goe(8192, |matrix, path| peer.race("lanczos", json!([path, points, bandwidth]), || smoothed(matrix)))?;
+        // The two sides' probes differ, and each has a standard error of 0.002.
+        race.report(name, 8.0, (&race.ours, &race.theirs), 0.015)?;
+    }
+    Ok(())
+}
+
+/// The two sides draw different numbers, so their second moments are compared.
+fn simulations(peer: &mut Peer, label: &str, sigma: impl Fn(f64) -> f64 + Sync + Copy) -> Result<()> {
+    let name = format!("drawing a GOE and applying {label}, N = 4096");
+    if peer.wants(&name) {
+        let race =
+            peer.race("draw", json!([4096, label]), || Goe::new(4096)?.sample(&mut rng()).entrywise_scaled(sigma))?;
+        let ours = mean_square(race.ours.view().slice(s![-64.., ..]).iter());
+        race.report(&name, 5.0, (&[1.0], &[mean_square(race.theirs.iter()) / ours]), 0.03)?;
+    }
+    for (size, target) in [(1024, 2.0), (4096, 3.0)] {
+        let name = format!("pooled ESD of {label}, 16 trials, N = {size}");
+        if label == "tanh" && peer.wants(&name) {
+            let race =
+                peer.race("pooled", json!([size, 16]), || Goe::new(size)?.pooled_spectrum(sigma, 16, &mut rng()))?;
+            race.report(&name, target, (&[race.ours.moment(2)], &[mean_square(race.theirs.iter())]), 1e-3)?;
+        }
+    }
+    let name = format!("default `check` of {label}");
+    if peer.wants(&name) {
+        let report = gep::check(sigma).run()?;
+        let steps: Vec<_> = report.steps().iter().map(|step| (step.size, step.trials)).collect();
+        let race = peer.race("check", json!([label, report.model().alpha(), steps]), || gep::check(sigma).run())?;
+        race.report(&name, 2.0, (&[race.ours.moments()[1].seen.value], &race.theirs), 3e-3)?;
+    }
+    Ok(())
+}
+
+fn tridiagonal(peer: &mut Peer) -> Result<()> {
+    let ensemble = TridiagonalGoe::new(10_000)?;
+    let matrix = ensemble.sample(&mut rng());
+    let padded = [matrix.off_diagonal(), &[0.0]].concat();
+    let path = share(stack(Axis(0), &[aview1(matrix.diagonal()), aview1(&padded)])?.view())?;
+    // Our times include the draw, and the peers' do not.
+    let name = "all eigenvalues of a GOE, N = 10⁴";
+    if peer.wants(name) {
+        let race = peer.race("tridiagonal", json!([path]), || ensemble.sample(&mut rng()).spectrum())?;
+        race.report(name, 4.0, (race.ours.eigenvalues(), &race.theirs), 1e-12)?;
+    }
+    let name = "100-bin GOE histogram, N = 10⁴";
+    if peer.wants(name) {
+        let arguments = json!([path, matrix.histogram(100)?.edges()]);
+        let race = peer.race("histogram", arguments, || ensemble.sample(&mut rng()).histogram(100))?;
+        race.report(
+            name,
+            50.0,
+            (&race.ours.counts().iter().map(|&count| count as f64).collect::<Vec<_>>(), &race.theirs),
+            0.0,
+        )?;
+    }
+    Ok(())
+}
+
+fn coefficients(peer: &mut Peer, label: &str, theirs: &str, sigma: impl Fn(f64) -> f64 + Copy) -> Result<()> {
+    let name = format!("`equivalent_model` of {label}");
+    if peer.wants(&name) {
+        let race = peer.race("coefficients", json!([theirs]), || gep::equivalent_model(sigma))?;
+        race.report(&name, 2.0, (&[race.ours.mean(), race.ours.alpha(), race.ours.beta()], &race.theirs), 1e-8)?;
+    }
+    Ok(())
+}
+
+fn feature_law(peer: &mut Peer) -> Result<()> {
+    let name = "random-features law, pdf and cdf at 1000 points";
+    if peer.wants(name) {
+        let law =
+            || Ok::<_, gep::Error>(RandomFeatures::new(Data::gaussian(300, 100)?, 600)?.equivalent_model(tanh)?.law());
+        let (low, high) = law()?.support();
+        let points: Vec<f64> = (0..1000).map(|i| low + (high - low) * (f64::from(i) + 0.5) / 1000.0).collect();
+        let evaluate =
+            || law().map(|law| points.iter().map(|&x| (law.pdf(x), law.cdf(x))).collect::<(Vec<_>, Vec<_>)>());
+        let race = peer.race("feature_law", json!([points]), evaluate)?;
+        race.report(name, 100.0, (&race.ours.0, &race.theirs), 1e-9)?;
+    }
+    Ok(())
+}
+
+/// Figures that have no peer.
+fn yardsticks(peer: &mut Peer) -> Result<()> {
+    if peer.wants("floor") {
+        let race = on_goe(4096, |matrix, _| peer.race("product", json!([4096]), || matrix.spectrum()))?;
+        let floor = race.their_seconds * 2.0 / 3.0;
+        println!("\nAt N = 4096, 4N³/3 operations at the rate of NumPy's dgemm take {floor:.2} s.");
+        println!("The eigenvalues take {:.2} times that floor.", race.our_seconds / floor);
+    }
+    if peer.wants("atoms") {
+        let matrix = Goe::new(5000)?.sample(&mut rng());
+        let start = Instant::now();
+        let law = matrix.spectrum()?.law().affine(1.0, 3.0)?;
+        println!("\n5000 eigenvalues take {:.2?}. Their Marchenko–Pastur map takes:", start.elapsed());
+        for ratio in [0.5, 1e-5] {
+            let start = Instant::now();
+            let bands = law.sample_covariance(ratio)?.bands().len();
+            println!("{:.2?} at ratio {ratio}, with {bands} bands.", start.elapsed());
+        }
+    }
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let peer = &mut Peer::start()?;
+    println!("| Job | gep | Peer | Peer's fastest way | Ratio | Target |\n|---|---|---|---|---|---|");
+    given_matrices(peer)?;
+    simulations(peer, "tanh", tanh)?;
+    simulations(peer, "relu", relu)?;
+    tridiagonal(peer)?;
+    coefficients(peer, "tanh", "tanh", tanh)?;
+    coefficients(peer, "`f64::tanh`", "tanh", f64::tanh)?;
+    coefficients(peer, "relu", "relu", relu)?;
+    feature_law(peer)?;
+    yardsticks(peer)
+}
