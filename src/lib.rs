@@ -1,4 +1,26 @@
-//! The Gaussian Equivalence Principle.
+//! The Gaussian Equivalence Principle: a nonlinearity σ applied entry by entry to a large random matrix X has the
+//! spectrum of a linear model plus independent noise, αX + βZ.
+//!
+//! ```
+//! use gep::{Goe, activation::relu, prelude::*, rand::rngs::ChaCha8Rng};
+//!
+//! let model = gep::equivalent_model(relu)?;
+//! let x = Goe::new(500)?.sample(&mut ChaCha8Rng::seed_from_u64(7));
+//! let esd = x.entrywise_scaled(relu)?.spectrum()?;
+//! assert!(model.bulk(&esd).ks_distance(&model.law()) < 0.02);
+//! # Ok::<(), gep::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | get the model of σ | [`equivalent_model`], [`hermite::Expansion`], [`activation`] |
+//! | draw matrices and apply σ | [`Goe`], [`Wigner`], [`Symmetric`] |
+//! | measure a spectrum | [`Spectrum`], [`moments`], [`lanczos`] |
+//! | compute with limit laws | [`law`] |
+//! | go beyond Wigner matrices | [`setting`] |
+//! | get a verdict | [`check()`] |
+//!
+//! The folder `docs` has the conventions, the theory and the measured figures.
 
 // In order: each module uses only those above it.
 
@@ -57,3 +79,15 @@ pub mod prelude {
     pub use crate::matrix::Operator;
     pub use crate::setting::Setting;
 }
+
+/// The snippets of the README and the manual run as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/accuracy.md")]
+#[doc = include_str!("../docs/checker.md")]
+#[doc = include_str!("../docs/conventions.md")]
+#[doc = include_str!("../docs/numpy.md")]
+#[doc = include_str!("../docs/performance.md")]
+#[doc = include_str!("../docs/settings.md")]
+#[doc = include_str!("../docs/theory.md")]
+struct Manual;

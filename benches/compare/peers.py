@@ -82,7 +82,7 @@ def draw(size: int, sigma: str) -> Variants:
 
 
 def image_spectrum(size: int, seed: int) -> Array:
-    return np.linalg.eigvalsh(image(size, "tanh", seed))
+    return np.asarray(np.linalg.eigvalsh(image(size, "tanh", seed)), dtype=np.float64)
 
 
 def over_trials(trial: Callable[..., Any], arguments: list[tuple[Any, ...]], finish: Callable[[Any], Any]) -> Variants:

@@ -199,7 +199,8 @@ impl<S: Setting> Experiment<'_, '_, S> {
                 && systematic(limit) > limit.noise.min(0.5 * tolerance)
         };
         let is_biased = limits.iter().any(|limit| systematic(limit) > 0.25 * tolerance);
-        if !limits.iter().any(needs_size) && !(is_biased && more_trials.is_empty()) {
+        let is_stuck = is_biased && more_trials.is_empty();
+        if !is_stuck && !limits.iter().any(needs_size) {
             return Ok(more_trials);
         }
 

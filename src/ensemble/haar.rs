@@ -10,7 +10,7 @@ use crate::linalg;
 /// Orthogonal matrices under Haar measure.
 ///
 /// ```
-/// use gep::{Haar, ndarray::Array2, prelude::*, rand::{SeedableRng, rngs::ChaCha8Rng}};
+/// use gep::{Haar, ndarray::Array2, prelude::*, rand::rngs::ChaCha8Rng};
 ///
 /// let q = Haar::new(20)?.sample(&mut ChaCha8Rng::seed_from_u64(1));
 /// assert!((q.dot(&q.t()) - Array2::<f64>::eye(20)).iter().all(|gap| gap.abs() < 1e-14));

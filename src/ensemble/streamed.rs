@@ -19,7 +19,7 @@ use crate::matrix::{Operator, map_row};
 ///
 /// ```
 /// use gep::{Goe, Streamed, activation::tanh, ndarray::Array2, prelude::*};
-/// use gep::rand::{SeedableRng, rngs::ChaCha8Rng};
+/// use gep::rand::rngs::ChaCha8Rng;
 ///
 /// let streamed = Streamed::goe(150, tanh, &mut ChaCha8Rng::seed_from_u64(1))?;
 /// let dense = Goe::new(150)?.sample(&mut ChaCha8Rng::seed_from_u64(1)).entrywise_scaled(tanh)?;

@@ -15,7 +15,7 @@ use crate::spectrum::{Histogram, Spectrum};
 /// degrees of freedom beside it, all divided by √N. The entries are not those of a GOE, so σ cannot be applied to them.
 ///
 /// ```
-/// use gep::{Law, TridiagonalGoe, prelude::*, rand::{SeedableRng, rngs::ChaCha8Rng}};
+/// use gep::{Law, TridiagonalGoe, prelude::*, rand::rngs::ChaCha8Rng};
 ///
 /// let matrix = TridiagonalGoe::new(5000)?.sample(&mut ChaCha8Rng::seed_from_u64(1));
 /// assert!(matrix.spectrum()?.ks_distance(&Law::semicircle(1.0)?) < 0.002);

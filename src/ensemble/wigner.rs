@@ -13,7 +13,7 @@ use crate::matrix::{Symmetric, map_row};
 /// Symmetric matrices ξ/√N, with independent entries ξ on and above the diagonal.
 ///
 /// ```
-/// use gep::{Entries, Wigner, prelude::*, rand::{SeedableRng, rngs::ChaCha8Rng}};
+/// use gep::{Entries, Wigner, prelude::*, rand::rngs::ChaCha8Rng};
 ///
 /// let signs = Wigner::new(100, Entries::Rademacher)?.sample(&mut ChaCha8Rng::seed_from_u64(1));
 /// assert!(signs.view().iter().all(|entry| entry.abs() == 0.1));
@@ -104,7 +104,7 @@ impl_distribution!(Wigner => Symmetric);
 /// The Gaussian orthogonal ensemble: variance 1/N off the diagonal and 2/N on it.
 ///
 /// ```
-/// use gep::{Goe, Law, prelude::*, rand::{SeedableRng, rngs::ChaCha8Rng}};
+/// use gep::{Goe, Law, prelude::*, rand::rngs::ChaCha8Rng};
 ///
 /// let x = Goe::new(200)?.sample(&mut ChaCha8Rng::seed_from_u64(1));
 /// assert!(x.spectrum()?.ks_distance(&Law::semicircle(1.0)?) < 0.03);

@@ -18,7 +18,7 @@ use crate::progress::{Callback, Progress};
 /// 0.71/√(N·probes), and 20 steps resolve a semicircle to about 0.2%.
 ///
 /// ```
-/// use gep::{Goe, Law, lanczos, prelude::*, rand::{SeedableRng, rngs::ChaCha8Rng}};
+/// use gep::{Goe, Law, lanczos, prelude::*, rand::rngs::ChaCha8Rng};
 ///
 /// let x = Goe::new(500)?.sample(&mut ChaCha8Rng::seed_from_u64(1));
 /// let density = lanczos::density(&x).probes(40).steps(30).seed(2).run()?;

@@ -6,6 +6,8 @@
 
 mod backend;
 mod eigen;
+#[cfg(test)]
+mod memcheck;
 mod memory;
 mod products;
 mod transpose;

@@ -7,7 +7,7 @@ use crate::hermite::Expansion;
 /// The terms of Y = a₀11ᵀ/√N + αX + a₂Q + R, where Y = σ(√N·X)/√N and Q = He₂(√N·X)/√N.
 ///
 /// ```
-/// use gep::{Goe, moments, prelude::*, rand::{SeedableRng, rngs::ChaCha8Rng}};
+/// use gep::{Goe, moments, prelude::*, rand::rngs::ChaCha8Rng};
 ///
 /// let x = Goe::new(300)?.sample(&mut ChaCha8Rng::seed_from_u64(1));
 /// // tanh has no quadratic term, yet R carries β² = 0.0274.

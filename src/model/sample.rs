@@ -23,7 +23,7 @@ impl EquivalentModel {
     /// Draws αX + βZ for the user's own X, with a fresh GOE Z. The mean is left out.
     ///
     /// ```
-    /// use gep::{Goe, moments, prelude::*, rand::{SeedableRng, rngs::ChaCha8Rng}};
+    /// use gep::{Goe, moments, prelude::*, rand::rngs::ChaCha8Rng};
     ///
     /// let mut rng = ChaCha8Rng::seed_from_u64(1);
     /// let (model, x) = (gep::equivalent_model(f64::tanh)?, Goe::new(300)?.sample(&mut rng));

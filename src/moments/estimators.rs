@@ -55,7 +55,7 @@ pub fn from_traces(matrix: &Symmetric, order: usize) -> Result<Vec<f64>> {
 /// Hutchinson's estimates of tr Mᵏ/N for k = 0, …, `order`, from ⌈order/2⌉ products with a block of random signs.
 ///
 /// ```
-/// use gep::{Goe, moments, prelude::*, rand::{SeedableRng, rngs::ChaCha8Rng}};
+/// use gep::{Goe, moments, prelude::*, rand::rngs::ChaCha8Rng};
 ///
 /// let mut rng = ChaCha8Rng::seed_from_u64(1);
 /// let x = Goe::new(200)?.sample(&mut rng);

@@ -5,7 +5,7 @@
 //!
 //! ```
 //! use gep::setting::{Data, RandomFeatures};
-//! use gep::{activation::tanh, prelude::*, rand::{SeedableRng, rngs::ChaCha8Rng}};
+//! use gep::{activation::tanh, prelude::*, rand::rngs::ChaCha8Rng};
 //!
 //! let features = RandomFeatures::new(Data::gaussian(400, 200)?, 600)?;
 //! let model = features.equivalent_model(tanh)?;

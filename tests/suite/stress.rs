@@ -194,3 +194,10 @@ fn public_types_are_debug_clone_send_and_sync() {
     )>();
     fails!(Goe::new(2).unwrap().pooled_spectrum(relu, usize::MAX, &mut rng(0)), gep::Error::LimitExceeded { .. });
 }
+
+#[test]
+#[ignore = "needs a cap on memory below 8 GB, as `.ci/memory` sets"]
+fn under_a_memory_cap_allocation_is_an_error() {
+    fails!(Goe::new(gep::MAX_SIZE).unwrap().try_sample(&mut rng(0)), gep::Error::OutOfMemory { .. });
+    fails!(gep::check(relu).sizes([gep::MAX_SIZE - 1, gep::MAX_SIZE]).run(), gep::Error::OutOfMemory { .. });
+}

@@ -1,0 +1,22 @@
+//! Every `unsafe` path once, at sizes small enough for valgrind.
+
+use ndarray::Array2;
+
+use super::*;
+
+#[test]
+fn the_unsafe_paths_agree_with_each_other() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    // The largest size has two threads in the bulge chase.
+    for size in [1, 2, 31, 67, 263] {
+        let factor = Array2::from_shape_fn((size, size), |(i, j)| ((i * i + 3 * j * j + i * j + 1) as f64).sin());
+        let q = orthogonal_factor(factor).unwrap().0;
+        let expected: Vec<f64> = (0..size).map(|i| i as f64).collect();
+        let matrix = symmetric_product(1.0, (&q * &ndarray::aview1(&expected)).view(), q.view()).unwrap();
+        for found in [pool.install(|| eigenvalues(matrix.view())).unwrap(), eigenpairs(matrix.view()).unwrap().0] {
+            assert!(found.iter().zip(&expected).all(|(found, expected)| (found - expected).abs() < 1e-10));
+        }
+    }
+    // Large enough to ask for huge pages.
+    assert_eq!(largest_magnitude(&zeroed(1 << 20).unwrap()), 0.0);
+}
