@@ -67,7 +67,7 @@ impl<'a, O: Operator> Quadrature<'a, O> {
     ///
     /// A setting is out of range; or the operator fails, is not finite or is not symmetric.
     pub fn run(mut self) -> Result<SpectralDensity> {
-        let size = self.operator.size();
+        let size = error::count("the size of the operator", self.operator.size(), usize::MAX)?;
         let steps = error::count("the number of steps", self.steps.min(size), 2000)?;
         let mut current = sign_probes(self.probes, size, &mut ChaCha8Rng::seed_from_u64(self.seed))?;
         let mut previous = linalg::zeros(self.probes, size)?;

@@ -8,7 +8,7 @@ use num_complex::Complex64;
 use super::free::{Chain, Series};
 use super::pushforward::Pushforward;
 use super::{reciprocal, semicircle};
-use crate::error::Result;
+use crate::error::{self, Result};
 use crate::quadrature::{FULL_ACCURACY, accurate_sum, integrate};
 
 #[derive(Debug)]
@@ -69,6 +69,11 @@ impl Shape {
         // In the angle θ of x = low + (high − low)·sin²(θ/2), square-root edges are smooth.
         let on_band = |(low, high): (f64, f64)| {
             let point = |angle: f64| low + (high - low) * (0.5 * angle).sin().powi(2);
+            if high - low < 1e-7 * high.abs() {
+                // Rounding blurs the density of so narrow a band, and a semicircle's two Gauss nodes are enough.
+                let [left, right] = [1.0, 2.0].map(|thirds| error::finite_at(function, point(thirds * PI / 3.0)));
+                return Ok((self.cdf(high) - self.cdf(low.next_down())) * left?.midpoint(right?));
+            }
             let integrand = |angle: f64| {
                 let x = point(angle);
                 function(x) * self.pdf(x) * ((x - low) * (high - x)).max(0.0).sqrt()

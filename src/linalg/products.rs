@@ -24,7 +24,7 @@ pub(crate) fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Result<A
 pub(crate) fn symmetric_product(factor: f64, left: ArrayView2<f64>, right: ArrayView2<f64>) -> Result<Array2<f64>> {
     let size = left.nrows();
     let mut result = zeros(size, size)?;
-    let rows = block_rows(size / 2);
+    let rows = block_rows(size) / 2;
     result.axis_chunks_iter_mut(Axis(0), rows).into_par_iter().enumerate().for_each(|(index, mut block)| {
         let (start, end) = (index * rows, index * rows + block.nrows());
         let (left, right) = (left.slice(s![start..end, ..]), right.slice(s![..end, ..]));
