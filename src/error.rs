@@ -67,8 +67,8 @@ pub enum Error {
 
     /// σ has infinite variance under the law of its input.
     #[error(
-        "σ is not square-integrable: it has infinite variance under the law of its input \
-         (the integral of σ² does not settle near x = {near:.4e}); bound σ or use lighter tails"
+        "σ is not square-integrable: it has infinite variance under the law of its input, or one too nearly infinite \
+         to compute (the integral of σ² does not settle near x = {near:.4e}); bound σ or use lighter tails"
     )]
     NotSquareIntegrable { near: f64 },
 

@@ -86,6 +86,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/accuracy.md")]
 #[doc = include_str!("../docs/checker.md")]
 #[doc = include_str!("../docs/conventions.md")]
+#[doc = include_str!("../docs/extending.md")]
 #[doc = include_str!("../docs/numpy.md")]
 #[doc = include_str!("../docs/performance.md")]
 #[doc = include_str!("../docs/settings.md")]

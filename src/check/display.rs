@@ -33,7 +33,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::WithinTolerance => write!(f, "every gap is within the tolerance"),
-            Self::BeyondTolerance { quantity } => write!(f, "the gap in the {quantity} is beyond the tolerance"),
+            Self::BeyondTolerance { quantity } => write!(f, "a gap is beyond the tolerance ({quantity})"),
             Self::SlowConvergence { size } => {
                 write!(f, "the spectrum converges too slowly for the budget; N = {size} should settle it")
             }
@@ -44,7 +44,7 @@ impl fmt::Display for Reason {
 }
 
 fn percent(share: f64) -> String {
-    format!("{:+.2}%", 100.0 * share)
+    if share.abs() < 10.0 { format!("{:+.2}%", 100.0 * share) } else { format!("{:+.1e}%", 100.0 * share) }
 }
 
 impl Report {
@@ -123,17 +123,20 @@ impl fmt::Display for Report {
         if let Some(diagnosis) = self.diagnosis() {
             writeln!(f, "  cause     {diagnosis}")?;
         }
-        writeln!(f, "  model     {}", self.model().coefficients(6))?;
+        let twin =
+            if self.convergence() == Convergence::FixedSize { "the setting's Gaussian twin; σ has " } else { "" };
+        writeln!(f, "  model     {twin}{}", self.model().coefficients(6))?;
         self.write_statistics(f)?;
         self.write_evidence(f)?;
         match self.convergence() {
-            Convergence::FixedSize => {
-                writeln!(f, "  rate      none: fixed data has no limit, so it is compared at its own size")?
-            }
+            Convergence::FixedSize => writeln!(
+                f,
+                "  rate      none: fixed data has no limit, so it is compared at its own size, with the twin and not the law"
+            )?,
             Convergence::Limit { rate, .. } => {
-                let seen = self
-                    .observed_rate()
-                    .map_or(String::new(), |rate| format!("; one draw's gap fell as N^{:.2}", -rate));
+                let seen = self.observed_rate().map_or(String::new(), |rate| {
+                    format!("; one draw's gap went as N^{}", Number::new((-100.0 * rate).round() / 100.0, 3))
+                });
                 writeln!(f, "  rate      extrapolated as N^-{rate}{seen}")?;
             }
         }

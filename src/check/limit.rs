@@ -1,6 +1,7 @@
 //! The check of a setting that has a limit: extrapolate, judge, and decide what to draw next.
 
 use super::evidence::{Evidence, Outlier, Step};
+use super::extrapolation::Extrapolation;
 use super::interval::{multiplier, settle};
 use super::level::{self, Level, QUANTILES, QUANTITIES};
 use super::runner::{Options, Runner};
@@ -17,17 +18,6 @@ const FIRST_SIZE: usize = 256;
 const FIRST_TRIALS: usize = 16;
 /// The fewest trials that are worth drawing at a new size.
 const LEAST_TRIALS: usize = 6;
-
-/// One quantity's gap in the limit, and what may be wrong with it, all relative to its scale.
-#[derive(Clone, Copy)]
-struct Extrapolation {
-    gap: f64,
-    noise: f64,
-    /// What the next order in N may add: half the step from the largest size to the limit, where that is not noise.
-    drift: f64,
-    /// What rare entries may add.
-    bias: f64,
-}
 
 /// The trials to add at a size, which is either new or that of a level.
 type Order = (usize, usize);
@@ -69,10 +59,8 @@ impl<S: Setting> Experiment<'_, '_, S> {
             look += 1;
             let limits = self.extrapolate(look);
             if !limits.is_empty() {
-                let statistic = |(index, limit): (usize, &Extrapolation)| {
-                    Statistic::around(level::quantity(index), limit.gap, limit.noise + limit.drift + limit.bias)
-                };
-                statistics = limits.iter().enumerate().map(statistic).collect();
+                statistics =
+                    limits.iter().enumerate().map(|(index, limit)| limit.statistic(level::quantity(index))).collect();
             }
             if self.runner.cancelled {
                 return Ok((Reason::Cancelled, statistics));
@@ -158,24 +146,10 @@ impl<S: Setting> Experiment<'_, '_, S> {
         }
         let scales = large.scales();
         let bias = self.bias(small.size as f64, large.size as f64, [scales.bulk, scales.entry]);
-        // limit = large + weight·(large − small)
-        let weight = ((large.size as f64 / small.size as f64).powf(self.rate) - 1.0).recip();
         let limit = |index: usize| {
             let scale = if index < 2 * QUANTILES { scales.bulk } else { scales.entry };
-            let [(before, before_error), (last, last_error)] =
-                [small, large].map(|level| level.gap(index)).map(|gap| (gap.value / scale, gap.standard_error / scale));
-            let parts = [(weight * before_error, small.trials()), ((1.0 + weight) * last_error, large.trials())];
-            let error = parts[0].0.hypot(parts[1].0).max(f64::MIN_POSITIVE);
-            // Welch and Satterthwaite's degrees of freedom.
-            let freedom =
-                parts.iter().map(|(part, trials)| (part / error).powi(4) / (trials - 1) as f64).sum::<f64>().recip();
-            let step = weight * (last - before);
-            Extrapolation {
-                gap: last + step,
-                noise: error * multiplier(self.runner.options.confidence, QUANTITIES, look, freedom),
-                drift: 0.5 * (step.abs() - 2.0 * weight * before_error.hypot(last_error)).max(0.0),
-                bias: bias[index / QUANTILES],
-            }
+            let multiplier = |freedom| multiplier(self.runner.options.confidence, QUANTITIES, look, freedom);
+            Extrapolation::new([small, large], index, scale, self.rate, multiplier, bias[index / QUANTILES])
         };
         (0..QUANTITIES).map(limit).collect()
     }
@@ -184,10 +158,9 @@ impl<S: Setting> Experiment<'_, '_, S> {
     fn next_orders(&self, limits: &[Extrapolation]) -> Result<Vec<Order>, Reason> {
         let [.., small, large] = &self.levels[..] else { return Err(Reason::BudgetSpent) };
         let tolerance = self.runner.options.tolerance;
-        let systematic = |limit: &Extrapolation| limit.drift + limit.bias;
         // Aim for noise that leaves room for the estimate itself to be off. Each look costs some confidence.
         let shortfall =
-            |limit: &Extrapolation| limit.noise / (0.75 * tolerance - systematic(limit)).max(0.25 * tolerance);
+            |limit: &Extrapolation| limit.noise / (0.75 * tolerance - limit.systematic()).max(0.25 * tolerance);
         let growth = (limits.iter().map(shortfall).fold(0.0, f64::max).powi(2) - 1.0).clamp(0.5, 2.0);
         let more = |level: &Level| {
             (level.size, ((growth * level.trials() as f64) as usize).max(4).min(Options::MAX_TRIALS - level.trials()))
@@ -195,10 +168,10 @@ impl<S: Setting> Experiment<'_, '_, S> {
         let more_trials = self.within_budget(vec![more(small), more(large)], 2);
 
         let needs_size = |limit: &Extrapolation| {
-            limit.gap.abs() + limit.noise + systematic(limit) > tolerance
-                && systematic(limit) > limit.noise.min(0.5 * tolerance)
+            limit.gap.abs() + limit.noise + limit.systematic() > tolerance
+                && limit.systematic() > limit.noise.min(0.5 * tolerance)
         };
-        let is_biased = limits.iter().any(|limit| systematic(limit) > 0.25 * tolerance);
+        let is_biased = limits.iter().any(|limit| limit.systematic() > 0.25 * tolerance);
         let is_stuck = is_biased && more_trials.is_empty();
         if !is_stuck && !limits.iter().any(needs_size) {
             return Ok(more_trials);
@@ -209,7 +182,7 @@ impl<S: Setting> Experiment<'_, '_, S> {
         let scales = large.scales();
         let later_bias = self.bias(2.0 * large.size as f64, 4.0 * large.size as f64, [scales.bulk, scales.entry]);
         let may_be_refuted = |(index, limit): (usize, &Extrapolation)| {
-            limit.gap.abs() - limit.noise - limit.drift > tolerance + later_bias[index / QUANTILES]
+            limit.gap.abs() - limit.noise - limit.drift - limit.doubt > tolerance + later_bias[index / QUANTILES]
         };
         if in_reach || limits.iter().enumerate().any(may_be_refuted) {
             let larger = self.within_budget(vec![(2 * large.size, (large.trials() / 2).clamp(8, 16))], LEAST_TRIALS);
@@ -217,7 +190,7 @@ impl<S: Setting> Experiment<'_, '_, S> {
                 return Ok(larger);
             }
         }
-        let is_close = limits.iter().all(|limit| systematic(limit) < 0.75 * tolerance);
+        let is_close = limits.iter().all(|limit| limit.systematic() < 0.75 * tolerance);
         if is_close && !more_trials.is_empty() {
             Ok(more_trials)
         } else {
@@ -261,8 +234,11 @@ impl<S: Setting> Experiment<'_, '_, S> {
         let predicted = level.model.outliers(level.size);
         if !predicted.is_empty() && !self.runner.cancelled {
             let inputs = self.setting.inputs(level.size, &mut self.runner.spare_generator(level.size))?;
-            let spectrum = inputs.nonlinear(|x| self.sigma.at(x))?.spectrum()?;
-            evidence.outliers = Outlier::pair(predicted, level.model.outlier_counts(level.size).0, &spectrum);
+            // That draw has a diagonal, on which σ need not be finite for the verdict to stand.
+            if let Ok(matrix) = inputs.nonlinear(|x| self.sigma.at(x)) {
+                evidence.outliers =
+                    Outlier::pair(predicted, level.model.outlier_counts(level.size).0, &matrix.spectrum()?);
+            }
         }
         Ok(Some(evidence))
     }

@@ -3,8 +3,10 @@
 //! [`check()`] draws real matrices at growing sizes, extrapolates their gaps from the model to N → ∞, and asks whether
 //! the limit is within a tolerance. `docs/checker.md` has the method and the measured error rates.
 
+mod diagnosis;
 mod display;
 mod evidence;
+mod extrapolation;
 mod fixed;
 mod interval;
 mod level;
@@ -140,7 +142,7 @@ impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Check<'a, F, S> {
             Convergence::FixedSize => fixed::run(&sigma, &setting, model, runner),
         }?;
         if report.verdict() == Verdict::NotEquivalent {
-            report.diagnosis = setting.diagnosis();
+            report.diagnosis = diagnosis::misdeclared(&setting, &report)?.or_else(|| setting.diagnosis());
         }
         Ok(report)
     }

@@ -82,11 +82,6 @@ pub struct Statistic {
 }
 
 impl Statistic {
-    /// A gap that could not be computed has the whole line as its interval.
-    pub(super) fn around(quantity: Quantity, gap: f64, margin: f64) -> Self {
-        Self { quantity, gap, low: (gap - margin).max(f64::NEG_INFINITY), high: (gap + margin).min(f64::INFINITY) }
-    }
-
     /// The least |gap| in the interval. It is negative if the interval holds 0.
     pub(super) fn least_size(&self) -> f64 {
         self.low.max(-self.high)

@@ -28,6 +28,13 @@ pub(super) enum Knowledge {
     Draws,
 }
 
+/// Equal to its clones only.
+impl PartialEq for CustomEntries {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.filler, &other.filler)
+    }
+}
+
 impl fmt::Debug for CustomEntries {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.knowledge {
@@ -88,7 +95,7 @@ impl Entries {
     /// # Errors
     ///
     /// The density is negative or not finite somewhere; or its integral is not 1, its mean not 0 or its variance not
-    /// 1, to 1e-6.
+    /// 1, to 1e-6; or the sampler plainly draws from another law.
     pub fn from_density(
         sampler: impl Distribution<f64> + Send + Sync + 'static,
         density: impl Fn(f64) -> f64 + Send + Sync + 'static,
@@ -97,10 +104,24 @@ impl Entries {
         let mass = entries.expectation(|_| 1.0)?;
         error::require((mass - 1.0).abs() <= 1e-6, "the integral of the density", mass, "1")?;
         check_standard((entries.expectation(|x| x)?, 0.0), (entries.expectation(|x| x * x)?, 0.0))?;
+        let mut draws = vec![0.0; 1 << 16];
+        entries.fill(&mut draws, &mut stream(0, 0));
+        error::finite_list("a sample of the entry law", &draws)?;
+        for wave in [f64::cos, f64::sin, |x: f64| (3.0 * x).cos()] {
+            let seen = Estimate::from_draws(draws.iter().copied().map(wave));
+            let gap = (seen.value - entries.expectation(wave)?).abs();
+            let name = "the gap between the sampler's and the density's characteristic functions";
+            error::require(
+                gap <= 6.0 * seen.standard_error + 1e-3,
+                name,
+                gap,
+                "0; pass the density that the sampler draws from",
+            )?;
+        }
         Ok(entries)
     }
 
-    /// The law that `sampler` draws from.
+    /// The law that `sampler` draws from. rand's `Distribution::map` standardises one: `Exp1.map(|x: f64| x - 1.0)`.
     ///
     /// Coefficients under it come from 2²⁰ fixed draws, so they are good to about 0.3% of σ's standard deviation, and
     /// an infinite variance goes unnoticed. Asking for them fails unless those draws have mean 0 and variance 1.

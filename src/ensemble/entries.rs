@@ -1,6 +1,7 @@
 //! The laws of a Wigner matrix's entries: how to draw from them, and how to integrate against them.
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
+use std::fmt;
 
 use rand::{RngExt, distr::Distribution};
 use rand_distr::{Exp1, StandardNormal, StudentT};
@@ -21,7 +22,7 @@ use crate::quadrature::{Domain, FULL_ACCURACY, Mesh, Nodes, Norm, Tails, accurat
 /// assert_eq!(Entries::discrete(&[-0.5, 2.0], &[0.8, 0.2])?.expectation(f64::abs)?, 0.8);
 /// # Ok::<(), gep::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Entries {
     /// Standard normal.
@@ -44,6 +45,17 @@ pub enum Entries {
     },
     /// The user's own law, from [`Self::discrete`], [`Self::from_density`] or [`Self::from_sampler`].
     Custom(CustomEntries),
+}
+
+impl fmt::Display for Entries {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::StudentT { freedom } => f.pad(&format!("Student({freedom})")),
+            Self::Sparse { density } => f.pad(&format!("Sparse({density})")),
+            Self::Custom(_) => f.pad("Custom"),
+            plain => f.pad(&format!("{plain:?}")),
+        }
+    }
 }
 
 /// A law in the form that integrals need.

@@ -19,7 +19,7 @@ use crate::matrix::{Symmetric, map_row};
 /// assert!(signs.view().iter().all(|entry| entry.abs() == 0.1));
 /// # Ok::<(), gep::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Wigner {
     size: usize,
     entries: Entries,

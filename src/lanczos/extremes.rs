@@ -1,12 +1,11 @@
 //! Extreme eigenpairs, by block Lanczos with full orthogonalisation and thick restarts.
 
 use ndarray::{Array2, ArrayView2, Axis, aview1, s};
-use rand::{SeedableRng, rngs::ChaCha8Rng};
 
 use crate::ensemble::gaussian_matrix;
 use crate::error::{self, Error, Result};
 use crate::linalg::{self, add_scaled, dot, product};
-use crate::matrix::{Eigen, Operator, apply_to_rows, check_symmetry};
+use crate::matrix::{Eigen, Operator, apply_to_rows, check_symmetry, probe_generator};
 
 /// The residual ‖Mv − λv‖ at which a pair has converged, relative to ‖M‖.
 const TOLERANCE: f64 = 1e-10;
@@ -49,7 +48,7 @@ fn extremes(operator: &impl Operator, count: usize, from_top: bool) -> Result<Ei
     let wanted = |of: usize, count: usize| if from_top { of - count..of } else { 0..count };
     let mut space = Subspace::new((60 + 6 * count).min(size), size)?;
     // A block as wide as `count` finds that many copies of a repeated eigenvalue.
-    let mut directions = gaussian_matrix(count.max(2).min(size), size, &mut ChaCha8Rng::seed_from_u64(0))?;
+    let mut directions = gaussian_matrix(count.max(2).min(size), size, &mut probe_generator(0))?;
     let mut norm = 0.0_f64;
     for _ in 0..MAX_PRODUCTS {
         if !space.extend(operator, directions)? {

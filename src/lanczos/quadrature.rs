@@ -3,13 +3,12 @@
 use std::ops::ControlFlow;
 
 use ndarray::Array2;
-use rand::{SeedableRng, rngs::ChaCha8Rng};
 use rayon::prelude::*;
 
 use super::{SpectralDensity, rule::Rule};
 use crate::error::{self, Result};
 use crate::linalg::{self, add_scaled, dot};
-use crate::matrix::{Operator, apply_to_rows, check_symmetry, sign_probes};
+use crate::matrix::{Operator, apply_to_rows, check_symmetry, probe_generator, sign_probes};
 use crate::progress::{Callback, Progress};
 
 /// Estimates an operator's spectral distribution by stochastic Lanczos quadrature.
@@ -46,7 +45,7 @@ impl<'a, O: Operator> Quadrature<'a, O> {
         Self { probes, ..self }
     }
 
-    /// The number of products, from 1 to 2000. The default is 80. No more than N are made.
+    /// The number of products, from 1 to 2000. The default is 80. The run ends sooner if the result is exact.
     pub fn steps(self, steps: usize) -> Self {
         Self { steps, ..self }
     }
@@ -68,8 +67,8 @@ impl<'a, O: Operator> Quadrature<'a, O> {
     /// A setting is out of range; or the operator fails, is not finite or is not symmetric.
     pub fn run(mut self) -> Result<SpectralDensity> {
         let size = error::count("the size of the operator", self.operator.size(), usize::MAX)?;
-        let steps = error::count("the number of steps", self.steps.min(size), 2000)?;
-        let mut current = sign_probes(self.probes, size, &mut ChaCha8Rng::seed_from_u64(self.seed))?;
+        let steps = error::count("the number of steps", self.steps, 2000)?;
+        let mut current = sign_probes(self.probes, size, &mut probe_generator(self.seed))?;
         let mut previous = linalg::zeros(self.probes, size)?;
         let mut recurrences = vec![Recurrence::default(); self.probes];
         for step in 0..steps {

@@ -13,6 +13,8 @@ use crate::roots;
 const MAX_PANELS: usize = 1 << 16;
 /// Values this close, relative to σ's size, are the two sides of a kink rather than of a jump.
 const JOINED: f64 = 1e-11;
+/// A root's branch point is followed until it is this steep. Anything steeper is a jump.
+const STEEPEST: f64 = 1e12;
 
 #[derive(Debug)]
 pub(super) struct Pushforward {
@@ -83,9 +85,10 @@ fn resolve(sigma: &dyn Batch) -> Result<(Vec<Panel>, f64)> {
         let Some(panel) = pending.pop() else { return Ok((resolved, size)) };
         if size > 0.0 && largest_magnitude(&panel.values) > 1e6 * size {
             return Err(Error::NotIntegrable { near: panel.middle() });
-        } else if RULE.defect(&panel.values) <= 1e-14 * size + 4.0 * panel.noise(Panel::range(&panel.values)) {
+        } else if RULE.defect(&panel.values) <= 1e-14 * size + 4.0 * panel.noise(Panel::range(&panel.values), STEEPEST)
+        {
             resolved.push(panel);
-        } else if !panel.is_sliver(1e-40) {
+        } else if !panel.is_sliver((0.1 * panel.reach() / STEEPEST).max(1e-40)) {
             pending.extend(Panel::on(sigma, &panel.halves())?.into_iter().rev());
         }
     }
@@ -116,12 +119,12 @@ impl Pushforward {
                 flats.push((last, mass_between(panel.low, panel.high)));
                 continue;
             }
+            let blur = rounding + 64.0 * panel.noise((least, most), STEEPEST);
             let polynomial = Polynomial { slopes: RULE.differentiate(&panel.values), panel };
             for pair in polynomial.turning_points(rounding).windows(2) {
                 // Neighbours share their end exactly, so that no value is counted twice or missed.
                 let first = polynomial.value(pair[0]);
-                let start =
-                    if (first - last).abs() <= JOINED * first.abs().max(1e-6) + rounding { last } else { first };
+                let start = if (first - last).abs() <= JOINED * first.abs().max(1e-6) + blur { last } else { first };
                 last = polynomial.value(pair[1]);
                 let mut ends = [(pair[0], start), (pair[1], last)];
                 ends.sort_by(|a, b| a.1.total_cmp(&b.1));

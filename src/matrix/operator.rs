@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
-use rand::{Rng, RngExt};
+use rand::{Rng, RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use super::{Symmetric, check_finite};
 use crate::error::{self, Result};
@@ -117,4 +117,12 @@ pub(crate) fn sign_probes<R: Rng + ?Sized>(probes: usize, size: usize, rng: &mut
         (linalg::zeros(error::at_most("the number of probes", probes, 1 << 16)?, size)?, (size as f64).sqrt().recip());
     rows.mapv_inplace(|_| if rng.random() { entry } else { -entry });
     Ok(rows)
+}
+
+/// A generator for start vectors. Its stream is not the one that the same seed gives a user, who may have built the
+/// operator from that: start vectors in an invariant subspace would never leave it.
+pub(crate) fn probe_generator(seed: u64) -> ChaCha8Rng {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    rng.set_stream(0x6c61_6e63_7a6f_7321);
+    rng
 }

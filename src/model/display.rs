@@ -9,7 +9,10 @@ impl EquivalentModel {
     /// The three coefficients on one line.
     pub(crate) fn coefficients(&self, digits: usize) -> String {
         let [mean, alpha, beta] = [self.mean, self.alpha, self.beta].map(|value| Number::new(value, digits));
-        let line = format!("mean = {mean}, α = {alpha}, β = {beta}");
+        let mut line = format!("mean = {mean}, α = {alpha}, β = {beta}");
+        if self.error_estimate > 1e-6 * self.deviation().hypot(self.mean) {
+            line += &format!(", each ± {}", Number::new(self.error_estimate, 2));
+        }
         if self.input_variance == 1.0 {
             line
         } else {

@@ -195,6 +195,11 @@ impl EquivalentModel {
         self.input_variance
     }
 
+    /// The variance of σ's output: α² times the input's variance, plus β².
+    pub fn output_variance(&self) -> f64 {
+        self.deviation().powi(2)
+    }
+
     /// The standard deviation of σ's output.
     pub(crate) fn deviation(&self) -> f64 {
         (self.alpha * self.input_variance.sqrt()).hypot(self.beta)

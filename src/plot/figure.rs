@@ -42,6 +42,11 @@ impl Series {
         Self { label: label.to_owned(), mark: Mark::Curve, points }
     }
 
+    /// Dots at points (x, y).
+    pub fn points(label: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self { mark: Mark::Dots, ..Self::curve(label, points) }
+    }
+
     /// Dots with bars of one standard error.
     pub fn measured(label: &str, points: impl IntoIterator<Item = (f64, Estimate)>) -> Self {
         let point = |(x, y): (f64, Estimate)| Point { x, y: y.value, error: y.standard_error.max(0.0) };
@@ -73,18 +78,25 @@ impl Chart {
     }
 }
 
-/// One or more charts side by side.
+/// One or more charts side by side. Figures also `collect` into one.
 ///
 /// The methods that change a chart apply to the last one. Labels stay text, whatever characters they hold.
 #[derive(Clone, Debug)]
 #[must_use = "nothing is drawn until `save` or `to_svg` is called"]
 pub struct Figure {
     charts: Vec<Chart>,
+    columns: usize,
+}
+
+impl FromIterator<Self> for Figure {
+    fn from_iter<I: IntoIterator<Item = Self>>(figures: I) -> Self {
+        Self { charts: figures.into_iter().flat_map(|figure| figure.charts).collect(), columns: usize::MAX }
+    }
 }
 
 impl From<Chart> for Figure {
     fn from(chart: Chart) -> Self {
-        Self { charts: vec![chart] }
+        Self { charts: vec![chart], columns: usize::MAX }
     }
 }
 
@@ -99,12 +111,12 @@ impl Figure {
         self.change(|chart| title.clone_into(&mut chart.title))
     }
 
-    /// Makes the horizontal axis logarithmic.
+    /// Makes the horizontal axis logarithmic. Points that are not positive are left out.
     pub fn log_x(self) -> Self {
         self.change(|chart| chart.log_x = true)
     }
 
-    /// Makes the vertical axis logarithmic.
+    /// Makes the vertical axis logarithmic. Points that are not positive are left out.
     pub fn log_y(self) -> Self {
         self.change(|chart| (chart.log_y, chart.y_range) = (true, None))
     }
@@ -115,9 +127,14 @@ impl Figure {
         self
     }
 
+    /// Starts a new row after this many charts.
+    pub fn columns(self, columns: usize) -> Self {
+        Self { columns, ..self }
+    }
+
     /// The figure as an SVG document.
     pub fn to_svg(&self) -> String {
-        render::svg(&self.charts)
+        render::svg(&self.charts, self.columns.min(self.charts.len()).max(1))
     }
 
     /// Writes the figure to a file as SVG.

@@ -10,11 +10,11 @@ use crate::spectrum::Spectrum;
 /// The histogram of an ESD under the densities of some labelled laws.
 ///
 /// Outliers are marked on the axis, and far ones at its end, so that they do not flatten the bulk. Eigenvalues on a
-/// law's atom are left out of the histogram, and the legend gives their share.
+/// law's atom are left out of the histogram. A stem of no particular height marks them, and the legend gives their share.
 ///
 /// # Errors
 ///
-/// There are more than 6 laws.
+/// There are more than 12 laws.
 pub fn spectrum(esd: &Spectrum, laws: &[(&str, &Law)]) -> Result<Figure> {
     error::at_most("the number of laws", laws.len(), render::COLOURS.len())?;
     let (values, count) = (esd.eigenvalues(), esd.eigenvalues().len() as f64);

@@ -14,7 +14,7 @@ mod figure;
 mod histogram;
 mod render;
 
-use figure::{Chart, Mark};
+use figure::Chart;
 pub use figure::{Figure, Series};
 pub use histogram::spectrum;
 
@@ -26,6 +26,8 @@ use crate::setting::Convergence;
 use crate::spectrum::Spectrum;
 
 /// Any curves and measured points on one pair of axes. The n-th curve and the n-th set of points share a colour.
+///
+/// There are 12 colours.
 pub fn curves(x_label: &str, y_label: &str, series: impl IntoIterator<Item = Series>) -> Figure {
     Chart::new(x_label, y_label, series.into_iter().collect()).into()
 }
@@ -43,7 +45,7 @@ pub fn expansion(sigma: impl Fn(f64) -> f64, expansion: &Expansion) -> Figure {
 
 /// A report's spectrum, its residual spectrum, and one draw's gap against N.
 ///
-/// For given rows, the spectrum and its [`distribution`] function.
+/// For given rows, the spectrum's [`distribution`] function.
 ///
 /// # Errors
 ///
@@ -53,12 +55,12 @@ pub fn report(report: &Report) -> Result<Figure> {
         return Err(Error::Empty { name: "the report's list of trials" });
     };
     let heading = format!("{}: Y at N = {}", report.verdict(), last.size);
-    let figure = spectrum(esd, &[("model", law)])?.title(&heading);
     let (Some((residual, residual_law)), Convergence::Limit { rate, .. }) =
         (report.residual_spectrum(), report.convergence())
     else {
-        return Ok(figure.beside(distribution(esd, &[("model", law)])?));
+        return Ok(distribution(esd, &[("model", law)])?.title(&heading));
     };
+    let figure = spectrum(esd, &[("model", law)])?.title(&heading);
     let first = report.steps()[0];
     let declared = report
         .steps()
@@ -71,7 +73,7 @@ pub fn report(report: &Report) -> Result<Figure> {
         [Series::curve(&format!("a true model: slope −{rate}"), declared), seen],
     );
     Ok(figure
-        .beside(spectrum(residual, &[("βZ", residual_law)])?.title("Y − αX"))
+        .beside(spectrum(residual, &[("noise alone", residual_law)])?.title("Y − αX"))
         .beside(gaps.log_x().log_y().title("Gap of one draw")))
 }
 
@@ -81,14 +83,14 @@ pub fn report(report: &Report) -> Result<Figure> {
 ///
 /// # Errors
 ///
-/// There are more than 6 laws.
+/// There are more than 12 laws.
 pub fn distribution(esd: &Spectrum, laws: &[(&str, &Law)]) -> Result<Figure> {
     error::at_most("the number of laws", laws.len(), render::COLOURS.len())?;
     let is_positive = esd.quantile(0.0) >= -esd.resolution() && esd.quantile(1.0) > 0.0;
     let shown = |&x: &f64| !is_positive || x > esd.resolution();
     let points: Vec<f64> = grid(0.0, 1.0).map(|level| esd.quantile(level)).filter(shown).collect();
     let seen = points.iter().step_by(12).chain(points.last()).map(|&x| (x, esd.cdf(x)));
-    let mut series = vec![Series { mark: Mark::Dots, ..Series::curve("simulation", seen) }];
+    let mut series = vec![Series::points("simulation", seen)];
     series.extend(laws.iter().map(|(label, law)| Series::curve(label, points.iter().map(|&x| (x, law.cdf(x))))));
     let chart = Chart::new("eigenvalue", "distribution function", series);
     Ok(Chart { log_x: is_positive, y_range: Some((0.0, 1.19)), ..chart }.into())

@@ -11,14 +11,20 @@ const UNIT: i32 = 8;
 const WIDTH: i32 = 440;
 const HEIGHT: i32 = 340;
 
-/// Okabe and Ito's colours, which readers with colour blindness can tell apart.
-pub(super) const COLOURS: [RGBColor; 6] = [
+/// Okabe and Ito's colours, which readers with colour blindness can tell apart, then more for crowded charts.
+pub(super) const COLOURS: [RGBColor; 12] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
     RGBColor(0, 158, 115),
     RGBColor(204, 121, 167),
     RGBColor(230, 159, 0),
     RGBColor(86, 180, 233),
+    RGBColor(0, 0, 0),
+    RGBColor(106, 61, 154),
+    RGBColor(128, 128, 128),
+    RGBColor(140, 81, 10),
+    RGBColor(160, 190, 40),
+    RGBColor(200, 0, 80),
 ];
 const BARS: RGBColor = RGBColor(200, 205, 212);
 const INK: RGBColor = RGBColor(34, 34, 34);
@@ -26,17 +32,18 @@ const INK: RGBColor = RGBColor(34, 34, 34);
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
-pub(super) fn svg(charts: &[Chart]) -> String {
-    let (width, mut svg) = (WIDTH * charts.len() as i32, String::new());
-    let backend = SVGBackend::with_string(&mut svg, ((UNIT * width) as u32, (UNIT * HEIGHT) as u32));
-    draw_all(backend.into_drawing_area(), charts).expect("drawing into a string cannot fail");
-    let size = |unit: i32| format!(r#"width="{}" height="{}""#, unit * width, unit * HEIGHT);
+pub(super) fn svg(charts: &[Chart], columns: usize) -> String {
+    let rows = charts.len().div_ceil(columns).max(1);
+    let (width, height, mut svg) = (WIDTH * columns as i32, HEIGHT * rows as i32, String::new());
+    let backend = SVGBackend::with_string(&mut svg, ((UNIT * width) as u32, (UNIT * height) as u32));
+    draw_all(backend.into_drawing_area(), charts, (rows, columns)).expect("drawing into a string cannot fail");
+    let size = |unit: i32| format!(r#"width="{}" height="{}""#, unit * width, unit * height);
     svg.replacen(&size(UNIT), &size(1), 1)
 }
 
-fn draw_all(root: Area, charts: &[Chart]) -> Drawn {
+fn draw_all(root: Area, charts: &[Chart], grid: (usize, usize)) -> Drawn {
     root.fill(&WHITE)?;
-    root.split_evenly((1, charts.len())).iter().zip(charts).try_for_each(|(area, chart)| draw(area, chart))?;
+    root.split_evenly(grid).iter().zip(charts).try_for_each(|(area, chart)| draw(area, chart))?;
     root.present()
 }
 

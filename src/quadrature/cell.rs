@@ -59,8 +59,8 @@ impl Cell {
                 (half * RULE.sum(|i| (products[i] * unit).powi(2))).sqrt() / unit
             }
         };
-        let defect = (RULE.defect(&products), panel.noise(range));
-        let weight_defect = (RULE.defect(&weights) - 4.0 * panel.noise(Panel::range(&weights))).max(0.0);
+        let defect = (RULE.defect(&products), panel.noise(range, 1e4));
+        let weight_defect = (RULE.defect(&weights) - 4.0 * panel.noise(Panel::range(&weights), 1e4)).max(0.0);
         Self { panel, weights, size, peak, defect, weight_defect }
     }
 

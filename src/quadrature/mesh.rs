@@ -11,6 +11,8 @@ use crate::linalg::{self, Batch, binary_scale};
 const MAX_PANELS: usize = 1 << 18;
 /// A singularity at 0 is followed down to this width.
 const LEAST_WIDTH: f64 = 1e-280;
+/// A function that only begins where the weight underflows has about this norm, and all of it is error.
+const UNDERFLOW: f64 = 1e-250;
 /// A function that is noisy, such as one computed in `f32`, is accepted up to this relative error.
 const NOISE_LIMIT: f64 = 1e-5;
 
@@ -66,7 +68,7 @@ impl Mesh {
         }
     }
 
-    /// Adds panels on one `side` until both the integrand and the weight's own variance have died away.
+    /// Adds panels on one `side` until the integrand has died away.
     fn follow_tail(&mut self, cells: &Evaluate, domain: &Domain, tails: Tails, side: f64) -> Result<()> {
         let power = if self.norm == Norm::Square { 2 } else { 1 };
         let (mut reach, mut total) = (Domain::CORE, self.total());
@@ -86,9 +88,9 @@ impl Mesh {
             (reach, earlier, size) = (next, size, self.norm_of(&added));
             total = if power == 2 { total.hypot(size) } else { total + size };
             self.cells.extend(added);
-            let weight_is_spent = power == 1 || heaviest * reach * reach.sqrt() < 1e-9;
-            let is_spent = size < 1e-15 * total && total > f64::MIN_POSITIVE;
-            if reach >= Domain::LEAST_REACH && (heaviest == 0.0 || is_spent && weight_is_spent) {
+            // A tail that is heavier than the Gaussian's may fall for a long way and then lose to the function after all.
+            let is_spent = tails.width.is_some() && size < 1e-15 * total && total > f64::MIN_POSITIVE;
+            if reach >= Domain::LEAST_REACH && (heaviest == 0.0 || is_spent) {
                 return Ok(());
             }
         };
@@ -97,6 +99,7 @@ impl Mesh {
         self.truncation += share;
         match obstacle {
             _ if share < 1e-12 => Ok(()),
+            None if total < UNDERFLOW => Ok(()),
             Some(error) if size < 0.99 * earlier => Err(error),
             _ => Err(self.divergence(side * reach)),
         }
@@ -110,9 +113,15 @@ impl Mesh {
                 let worst = &self.cells[index];
                 let excess = worst.error((worst.defect.0 - worst.defect.1).max(0.0), self.norm, total);
                 if excess > tolerance * total && !worst.panel.is_sliver(LEAST_WIDTH) && self.cells.len() < MAX_PANELS {
-                    let halves = cells(&worst.panel.halves()).map_err(|error| self.blame(error, index))?;
-                    self.cells.extend(halves);
-                    self.cells.swap_remove(index);
+                    match cells(&worst.panel.halves()) {
+                        Ok(halves) => {
+                            self.cells.extend(halves);
+                            self.cells.swap_remove(index);
+                        }
+                        // The noise of a cancelling formula leads down to where it fails, and was never worth chasing.
+                        Err(_) if excess < 1e-13 * total && worst.panel.width() < 1e-9 => {}
+                        Err(error) => return Err(self.blame(error, index)),
+                    }
                 }
             }
             if self.cells.len() == count {
@@ -142,7 +151,7 @@ impl Mesh {
     /// Whether what refinement could not remove is small beside the function's variation.
     fn accept(&self, tolerance: f64) -> Result<()> {
         let (total, error) = (error::representable("the integral", self.total())?, self.error());
-        if error <= (1e3 * tolerance).max(1e-12) * total {
+        if error <= (1e3 * tolerance).max(1e-12) * total || self.truncation > 1e-12 && total < UNDERFLOW {
             return Ok(());
         }
         let variation = if self.norm == Norm::Square { self.nodes().regress().deviation() } else { total };

@@ -24,7 +24,7 @@ impl Panel {
         nodes
     }
 
-    /// Evaluates `function` on some intervals in one batch. Where it is undefined at a lone point, the next number
+    /// Evaluates `function` on some intervals in one batch. Where it is undefined at a lone point, a neighbour
     /// stands in.
     pub(crate) fn on(function: &dyn Batch, spans: &[(f64, f64)]) -> Result<Vec<Self>> {
         let nodes: Vec<_> = spans.iter().map(|&(low, high)| Self::nodes(low, high)).collect();
@@ -34,11 +34,11 @@ impl Panel {
                 values.as_flattened_mut().iter_mut().enumerate().filter(|(_, value)| !value.is_finite())
             {
                 let (x, (low, high)) = (nodes.as_flattened()[index], spans[index / NODES]);
-                let beside = function.at(if x == 0.0 { (high - low) * f64::EPSILON } else { x.next_up() });
-                if !beside.is_finite() {
-                    return Err(Error::NonFiniteFunction { x, value: *value });
-                }
-                *value = beside;
+                // A formula such as x/(1 − e⁻ˣ) cancels to 0/0 or x/0 well before x is 0.
+                let past_cancellation = (x.abs() < 1e-15 && high - low > 1e-10).then(|| 1e-8_f64.copysign(x));
+                let mut stand_ins = [x.next_up()].into_iter().chain(past_cancellation).map(|x| function.at(x));
+                *value =
+                    stand_ins.find(|value| value.is_finite()).ok_or(Error::NonFiniteFunction { x, value: *value })?;
             }
         }
         Ok(spans.iter().zip(values).map(|(&(low, high), values)| Self { low, high, values }).collect())
@@ -76,9 +76,10 @@ impl Panel {
     }
 
     /// The defect that the rounding of nodes and values alone gives to values in this `range`.
+    ///
+    /// In a narrow panel a jump looks like a steep line. Up to `steepest`, a range is taken for one.
     #[inline]
-    pub(crate) fn noise(&self, (least, most): (f64, f64)) -> f64 {
-        let steepness = (most - least) * (self.reach() / self.width()).min(1e4);
-        f64::EPSILON * (2.0 * most.max(-least) + steepness)
+    pub(crate) fn noise(&self, (least, most): (f64, f64), steepest: f64) -> f64 {
+        f64::EPSILON * (2.0 * most.max(-least) + (most - least) * (self.reach() / self.width()).min(steepest))
     }
 }

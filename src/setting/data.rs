@@ -166,6 +166,6 @@ impl Data {
         let short_side = if self.samples < self.inputs { rows.view() } else { rows.t() };
         let shares = linalg::gram((rows.len() as f64).recip(), short_side).ok()?;
         let directions = linalg::norm(linalg::flat(&shares)).powi(-2);
-        Some(format!("the data's energy lies in about {directions:.0} directions, and the principle needs many"))
+        Some(format!("the data's energy lies in about {directions:.0} directions, too few for σ at this scale"))
     }
 }

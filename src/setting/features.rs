@@ -55,7 +55,7 @@ struct Kernel {
 
 const NOT_COEFFICIENTS: Error = Error::Unsupported {
     request: "a model of three coefficients on given rows",
-    reason: "their spectrum follows from the exact expected kernel; use this setting's `equivalent_model`",
+    reason: "their spectrum follows from the expected kernel, which only `equivalent_model(sigma)` of the same setting computes",
 };
 
 impl RandomFeatures {
@@ -115,12 +115,14 @@ impl RandomFeatures {
         // The fluctuating norms of the weights, and of Gaussian samples, each couple to σ's quadratic part.
         let strength = model.extras.quadratic.powi(2) * to_inputs * self.data.anisotropy();
         let copies = if let Source::Spherical = self.data.source { 1 } else { 2 };
-        let (edge, offset) = (law.support().1, (1.0 + to_other) * law.mean());
-        let excess = |z: f64, g: f64| strength * g * (to_other * z * g + 1.0 - to_other) - 1.0;
-        let coupled = beyond_edge(&law, 1.0, 4.0 * (1.0 + to_other) * strength + edge, excess);
+        let outlier = move |strength: f64| {
+            let excess = |z: f64, g: f64| strength * g * (to_other * z * g + 1.0 - to_other) - 1.0;
+            beyond_edge(&law, 1.0, 4.0 * (1.0 + to_other) * strength + law.support().1, excess)
+        };
+        // The mean acts along the same vector as they do, so the stronger of the two decides.
         move |size| match mean * mean * size as f64 {
-            spike if spike > edge => vec![spike + offset],
-            _ => coupled.map_or(Vec::new(), |position| vec![position; copies]),
+            spike if spike > strength => outlier(spike).into_iter().collect(),
+            _ => outlier(strength).map_or(Vec::new(), |position| vec![position; copies]),
         }
     }
 }

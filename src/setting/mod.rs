@@ -89,7 +89,9 @@ pub trait Setting: Sync {
 
     /// The spectrum that a model's coefficients imply, at the dimensions that [`inputs`](Self::inputs) uses for `size`.
     ///
-    /// The default is the Wigner prediction. Others are made with [`EquivalentModel::with_prediction`].
+    /// The default is the Wigner prediction, which is wrong for [`Inputs::Rectangular`]. Others are made with
+    /// [`EquivalentModel::with_prediction`]. The law leaves the mean out, and must follow from the α and β that are
+    /// passed: the checker also calls this with a claim, and with α = 0 for the law of the residual Y − αX.
     ///
     /// # Errors
     ///
@@ -166,7 +168,7 @@ pub trait Setting: Sync {
     }
 }
 
-/// Cuts trials of a size into batches that keep every thread busy, and hold about 2 GB of matrices at most.
+/// Cuts trials of a size into batches that keep every thread busy, and have at most 2²⁶ entries in their square matrices.
 pub(crate) fn batches(trials: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
     let length = (4 * rayon::current_num_threads()).min((1 << 26) / size.max(1) / size.max(1)).max(1);
     trials.clone().step_by(length).map(move |start| start..trials.end.min(start + length))
@@ -188,10 +190,11 @@ pub enum Convergence {
 }
 
 impl Convergence {
-    /// For inputs that depend on each other. A quadratic part of σ then adds a third moment of order N^(−1/2).
+    /// For inputs that depend on each other. A quadratic part of σ then adds a third moment of order N^(−1/2). So does
+    /// the dropped diagonal blur the law's atoms, unless noise has done that already.
     fn dependent(model: &EquivalentModel, least_size: usize) -> Self {
-        let is_quadratic = model.extras.quadratic.abs() > 0.1 * model.deviation();
-        Self::Limit { rate: if is_quadratic { 0.5 } else { 1.0 }, least_size }
+        let is_slow = model.extras.quadratic.abs() > 0.1 * model.deviation() || model.beta() < 0.1 * model.deviation();
+        Self::Limit { rate: if is_slow { 0.5 } else { 1.0 }, least_size }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::roots;
 pub(super) fn beyond_edge(law: &Law, side: f64, reach: f64, excess: impl Fn(f64, f64) -> f64) -> Option<f64> {
     let edge = if side > 0.0 { law.support().1.next_up() } else { law.support().0.next_down() };
     let at = |z: f64| excess(z, law.stieltjes(z.into()).re);
-    (at(edge) > 0.0).then(|| roots::between(at, edge, edge + side * reach))
+    (at(edge) > 0.0).then(|| roots::between(at, edge, (edge + side * reach).clamp(f64::MIN, f64::MAX)))
 }
 
 /// The model of a symmetric matrix with a zero diagonal, whose bulk has this `law`.

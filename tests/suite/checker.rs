@@ -18,7 +18,7 @@ use crate::common::*;
 
 /// A check that takes milliseconds.
 fn small(seed: u64) -> Report {
-    check(relu).sizes([48, 96]).trials(6).tolerance(0.3).seed(seed).run().unwrap()
+    check(relu).sizes([48, 96]).trials(12).tolerance(0.3).seed(seed).run().unwrap()
 }
 
 #[test]
@@ -111,6 +111,55 @@ fn slowly_converging_kernels_are_not_refuted() {
 }
 
 #[test]
+fn an_affine_sigma_is_not_refuted_where_the_law_has_atoms() {
+    let kernel = InnerProductKernel::new(Data::gaussian(1000, 250).unwrap()).unwrap();
+    assert_ne!(check(|x| x).on(kernel).budget(10.0).run().unwrap().verdict(), Verdict::NotEquivalent);
+
+    /// Declares the rate 1 where it is 1/2.
+    struct Hasty(Invariant);
+    impl Setting for Hasty {
+        fn size(&self) -> usize {
+            self.0.size()
+        }
+
+        fn inputs<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> gep::Result<Inputs> {
+            self.0.inputs(size, rng)
+        }
+
+        fn predict(&self, coefficients: &EquivalentModel, size: usize) -> gep::Result<EquivalentModel> {
+            self.0.predict(coefficients, size)
+        }
+    }
+    let report =
+        check(|x| x).on(Hasty(Invariant::new(&[-1.0, 1.0]).unwrap())).tolerance(0.01).budget(10.0).run().unwrap();
+    assert_eq!(report.verdict(), Verdict::Inconclusive, "{report}");
+}
+
+#[test]
+fn a_refutation_names_a_misdeclared_setting() {
+    struct Unscaled;
+    impl Setting for Unscaled {
+        fn size(&self) -> usize {
+            100
+        }
+
+        fn inputs<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> gep::Result<Inputs> {
+            Goe::new(size)?.sample(rng).times(2.0).map(Inputs::Symmetric)
+        }
+    }
+    assert!(check(tanh).on(Unscaled).sizes([128]).run().unwrap().diagnosis().unwrap().contains("input_law"));
+    let wrong = check(tanh).against(EquivalentModel::new(0.0, 1.0, 0.0).unwrap()).sizes([128]).run().unwrap();
+    assert_eq!((wrong.verdict(), wrong.diagnosis()), (Verdict::NotEquivalent, None));
+}
+
+#[test]
+fn sigma_need_not_be_finite_on_the_diagonal() {
+    let hollow = Wigner::new(500, Entries::Gaussian).unwrap().with_diagonal_variance(0.0).unwrap();
+    let report = check(|x| x.abs().ln()).on(hollow).sizes([128]).tolerance(0.3).run().unwrap();
+    assert_eq!(report.verdict(), Verdict::Equivalent);
+}
+
+#[test]
 fn a_users_ensemble_that_is_no_goe_is_refuted() {
     /// Every entry appears four times.
     struct Doubled;
@@ -180,7 +229,7 @@ fn the_report_says_what_repeats_it() {
     let report = small(9);
     let text = report.to_string();
     for part in
-        ["Equivalent: ", "α = 0.5, β = 0.301405", "tolerance ±30%", "outlier", "seed 9", "12 at N = 48, 6 at N = 96"]
+        ["Equivalent: ", "α = 0.5, β = 0.301405", "tolerance ±30%", "outlier", "seed 9", "24 at N = 48, 12 at N = 96"]
     {
         assert!(text.contains(part), "{part} is not in\n{text}");
     }
@@ -195,7 +244,7 @@ fn reports_export_as_json() {
     let json = serde_json::to_value(small(9)).unwrap();
     assert_eq!((json["verdict"].as_str(), json["seed"].as_u64()), (Some("Equivalent"), Some(9)));
     close(number(&json["model"]["alpha"]), 0.5, 1e-15);
-    assert_eq!(items(&json["spectrum"]["eigenvalues"]).len(), 6 * 96);
+    assert_eq!(items(&json["spectrum"]["eigenvalues"]).len(), 12 * 96);
 }
 
 #[test]

@@ -59,6 +59,7 @@ fn naive_formulas_and_lone_nans_are_no_error() {
     all_close(&of(|x| (1.0 + x.exp()).ln()), &of(softplus), 1e-15);
     all_close(&of(|x| x.exp() / (1.0 + x.exp())), &of(sigmoid), 1e-15);
     all_close(&of(|x| (60.0 * x).exp() / (1.0 + (60.0 * x).exp())), &of(|x| sigmoid(60.0 * x)), 1e-15);
+    all_close(&of(|x| x / (1.0 - (-x).exp())), &of(|x| -x / (-x).exp_m1()), 1e-13);
     all_close(&of(|x| x / x.abs()), &of(sign), 1e-15);
     close(of(|x| x.sin() / x)[0], (PI / 2.0).sqrt() * libm::erf(0.5f64.sqrt()), 1e-15);
     close(of(|x| (x - 0.0625) / (x - 0.0625).abs())[0], 2.0 * upper_tail(0.0625) - 1.0, 1e-15);
@@ -101,7 +102,18 @@ fn undefined_and_divergent_functions_are_named() {
         EquivalentModel::with_entries(|x| x * x, &Entries::StudentT { freedom: 4.0 }),
         Error::NotSquareIntegrable { .. }
     );
+    fails!(
+        EquivalentModel::with_entries(|x| (0.1 * x).exp(), &Entries::StudentT { freedom: 30.0 }),
+        Error::NotSquareIntegrable { .. }
+    );
     fails!(EquivalentModel::with_entries(f64::exp, &Entries::Laplace), Error::NotSquareIntegrable { .. });
+}
+
+#[test]
+fn a_threshold_far_out_gives_nothing() {
+    for threshold in (300..600).map(|tenths| f64::from(tenths) / 10.0) {
+        all_close(&of(|x| f64::from(x > threshold)), &[0.0; 3], 1e-90);
+    }
 }
 
 #[test]
@@ -156,6 +168,10 @@ fn the_users_own_entry_laws() {
     all_close(&coefficients(&drawn), &of(relu), drawn.error_estimate());
     assert!(drawn.error_estimate() < 0.003);
 
+    fails!(
+        Entries::from_density(StandardNormal, |x| if x > -1.0 { (-x - 1.0).exp() } else { 0.0 }),
+        Error::InvalidParameter { .. }
+    );
     fails!(Entries::discrete(&[0.0, 1.0], &[1.0, 1.0]), Error::InvalidParameter { value: 0.5, .. });
     fails!(Entries::from_density(shifted(), |x| (-x * x).exp()), Error::InvalidParameter { .. });
     fails!(EquivalentModel::with_entries(relu, &Entries::from_sampler(Exp1)), Error::InvalidParameter { .. });

@@ -93,6 +93,20 @@ fn extreme_eigenpairs_match_the_dense_solver() {
 }
 
 #[test]
+fn start_vectors_are_not_the_users_draws() {
+    let values: Vec<f64> = (1..=100).map(f64::from).collect();
+    let matrix = diagonal(&values).conjugated(&gep::Haar::new(100).unwrap().try_sample(&mut rng(0)).unwrap()).unwrap();
+    all_close(lanczos::largest(&matrix, 3).unwrap().eigenvalues(), &[98.0, 99.0, 100.0], 1e-10);
+}
+
+#[test]
+fn a_small_graded_matrix_is_resolved() {
+    let values: Vec<f64> = (1..=10).map(|k| f64::from(k).powi(-3)).collect();
+    let estimate = lanczos::density(diagonal(&values)).run().unwrap().expectation(f64::ln).unwrap();
+    close(estimate.value, values.iter().map(|value| value.ln() / 10.0).sum(), 1e-11);
+}
+
+#[test]
 fn bad_operators_are_refused() {
     let shift = FnOperator::new(100, |vector| (0..100).map(|i| vector[(i + 1) % 100]).collect());
     fails!(lanczos::largest(&shift, 1), Error::InvalidParameter { .. });

@@ -222,6 +222,17 @@ fn push_forwards_with_kinks_jumps_and_turns() {
 }
 
 #[test]
+fn push_forwards_of_roots() {
+    let circle = Law::semicircle(1.0).unwrap();
+    let root = Law::spectral(|x| (x + 2.0).sqrt()).unwrap();
+    all_close(&flatten(root.bands()), &[0.0, 2.0], 1e-5);
+    all_close(&[root.cdf(1.0), root.moment(2)], &[circle.cdf(-1.0), 2.0], 1e-12);
+    let folded = Law::spectral(|x| (x - 1.0).abs().sqrt()).unwrap();
+    assert_eq!(folded.bands().len(), 1);
+    close(folded.cdf(0.5), circle.cdf(1.25) - circle.cdf(0.75), 1e-11);
+}
+
+#[test]
 fn spectral_images_follow_their_push_forward() {
     // Rigidity keeps these distances near 2/N; the other meaning of σ(X) is at 0.1 or more.
     let x = goe(300, 1);

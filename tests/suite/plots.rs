@@ -78,6 +78,12 @@ fn odd_values_still_draw() {
 }
 
 #[test]
+fn figures_collect_into_a_grid() {
+    let figure: Figure = (0..5).map(|_| plot::curves("x", "y", [Series::points("p", [(0.0, 1.0)])])).collect();
+    assert!(figure.columns(3).to_svg().starts_with(r#"<svg width="1320" height="680""#));
+}
+
+#[test]
 fn a_failed_save_names_the_file() {
     let error = plot::curves("x", "y", []).save("no/such/folder/figure.svg").unwrap_err();
     assert!(matches!(error, Error::Io { .. }) && error.to_string().contains("figure.svg"));

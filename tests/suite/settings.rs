@@ -131,6 +131,7 @@ fn outliers_are_where_they_are_predicted() {
     assert_outliers(kernel(600, 300), abs, 1);
     assert_outliers(kernel(800, 200), centred, 2);
     assert_outliers(features(Data::gaussian(500, 400), 700), relu, 1);
+    assert_outliers(features(Data::gaussian(600, 600), 600), |x| tanh(x) + 0.06, 1);
     assert_outliers(features(Data::gaussian(800, 200), 400), centred, 2);
     assert_outliers(features(Data::spherical(800, 200), 400), centred, 1);
     let spiky = [vec![-(10f64.sqrt()), 10f64.sqrt()], vec![0.0; 18]].concat().repeat(40);
