@@ -2,10 +2,11 @@
 
 use ndarray::{Array, ArrayRef, Dimension};
 
-use super::gaussian::{self, Basis};
+use super::basis::{Basis, map_array};
+use super::gaussian;
 use super::recurrence::Recurrence;
 use crate::error::{self, Result};
-use crate::linalg::{self, add_scaled};
+use crate::linalg;
 use crate::quadrature::{NODES, Panel, RULE};
 
 /// The expansion σ = Σ aₖHeₖ = Σ cₖHeₖ/√k!, known up to a degree, with the size of the terms beyond it.
@@ -145,7 +146,7 @@ impl Expansion {
 
     /// The sum of the known terms at each element of an array.
     pub fn evaluate_array<D: Dimension>(&self, points: &ArrayRef<f64, D>) -> Array<f64, D> {
-        points.mapv(|x| self.evaluate(x))
+        map_array(points, |basis| basis.sum(&self.orthonormal), |x| self.evaluate(x))
     }
 }
 
@@ -158,11 +159,7 @@ fn series_beyond(coefficients: &[f64], reach: f64, side: f64, width: f64) -> Vec
     let x: Vec<f64> = starts.flat_map(|start| Panel::nodes(start, start + width)).map(|x| side * x).collect();
     // The root density would underflow, so half of it goes in before the recurrence and half after.
     let halves: Vec<f64> = x.iter().map(|x| (-x * x / 8.0).exp()).collect();
-    let (mut basis, mut series) = (Basis::new(&x, halves.clone()), vec![0.0; x.len()]);
-    for &coefficient in coefficients {
-        add_scaled(&mut series, coefficient, basis.current());
-        basis.advance();
-    }
+    let series = Basis::new(&x, halves.clone()).sum(coefficients);
     let root = |i: usize| gaussian::root_density(0.0) * halves[i] * (0.5 * width * RULE.weights[i % NODES]).sqrt();
     series.iter().enumerate().map(|(i, value)| value * root(i)).collect()
 }

@@ -32,7 +32,7 @@ impl GaussHermite {
     pub fn new(nodes: usize) -> Result<Self> {
         let count = error::count("the number of nodes", nodes, Polynomial::MAX_DEGREE)?;
         let roots = Tridiagonal::new(vec![0.0; count], (1..count).map(|k| (k as f64).sqrt()).collect()).eigenvalues();
-        let at = |x| (0..count).fold(Recurrence::new(x), |recurrence, _| recurrence.advance_orthonormal());
+        let at = |x| Recurrence::at_degree(x, count, true);
         let polish = |index: usize| {
             // One Newton step, with hₙ′ = √n·hₙ₋₁, gives the nodes near 0 their full relative accuracy.
             let guess = 0.5 * (roots[index] - roots[count - 1 - index]);
@@ -41,7 +41,9 @@ impl GaussHermite {
             let exact = at(node);
             (node, libm::ldexp((count as f64 * exact.previous.powi(2)).recip(), -2 * exact.exponent))
         };
-        let (nodes, weights) = (0..count).into_par_iter().with_min_len(128).map(polish).unzip();
+        let upper: Vec<(f64, f64)> = (count / 2..count).into_par_iter().with_min_len(64).map(polish).collect();
+        let lower = upper[count % 2..].iter().rev().map(|&(node, weight)| (-node, weight));
+        let (nodes, weights) = lower.chain(upper.iter().copied()).unzip();
         Ok(Self { nodes, weights })
     }
 

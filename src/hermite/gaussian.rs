@@ -2,6 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
+use super::Basis;
 use crate::activation::exp;
 use crate::error::Result;
 use crate::linalg::{Batch, add_scaled, dot, map_into};
@@ -43,33 +44,6 @@ pub(crate) fn even_parts(nodes: &Nodes) -> (f64, f64) {
     let diagonal_mean = expectation(&mut factors);
     map_into(&mut factors, &nodes.x, |x| x * x - 1.0);
     (diagonal_mean, expectation(&mut factors))
-}
-
-/// The orthonormal polynomials at a set of points, one degree after another, each point with a factor of its own.
-pub(crate) struct Basis<'a> {
-    x: &'a [f64],
-    degree: usize,
-    previous: Vec<f64>,
-    current: Vec<f64>,
-}
-
-impl<'a> Basis<'a> {
-    pub(crate) fn new(x: &'a [f64], factors: Vec<f64>) -> Self {
-        Self { x, degree: 0, previous: vec![0.0; x.len()], current: factors }
-    }
-
-    pub(crate) fn current(&self) -> &[f64] {
-        &self.current
-    }
-
-    pub(crate) fn advance(&mut self) {
-        let (back, forth) = ((self.degree as f64).sqrt(), ((self.degree + 1) as f64).sqrt().recip());
-        for ((older, current), x) in self.previous.iter_mut().zip(&self.current).zip(self.x) {
-            *older = (x * current - back * *older) * forth;
-        }
-        std::mem::swap(&mut self.previous, &mut self.current);
-        self.degree += 1;
-    }
 }
 
 /// The coefficients c₀, …, c_degree of the function on `nodes`, in its `unit`, and what they leave of it there.

@@ -2,6 +2,7 @@
 
 use ndarray::{Array, ArrayRef, Dimension};
 
+use super::basis::{Basis, map_array};
 use super::recurrence::Recurrence;
 use crate::error::{self, Result};
 
@@ -52,13 +53,16 @@ impl Polynomial {
 
     /// The value at `x`.
     pub fn evaluate(&self, x: f64) -> f64 {
-        let advance = if self.orthonormal { Recurrence::advance_orthonormal } else { Recurrence::advance_plain };
-        let last = (0..self.degree).fold(Recurrence::new(x), |recurrence, _| advance(recurrence));
+        let last = Recurrence::at_degree(x, self.degree, self.orthonormal);
         last.unscaled(last.current)
     }
 
     /// The value at each element of an array.
     pub fn evaluate_array<D: Dimension>(&self, points: &ArrayRef<f64, D>) -> Array<f64, D> {
-        points.mapv(|x| self.evaluate(x))
+        let last = |mut basis: Basis| {
+            (0..self.degree).for_each(|_| if self.orthonormal { basis.advance() } else { basis.advance_plain() });
+            basis.current().to_vec()
+        };
+        map_array(points, last, |x| self.evaluate(x))
     }
 }

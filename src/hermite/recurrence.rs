@@ -16,13 +16,20 @@ impl Recurrence {
         Self { x: x.clamp(f64::MIN, f64::MAX), degree: 0, previous: 0.0, current: 1.0, sum: 0.0, exponent: 0 }
     }
 
+    pub(super) fn at_degree(x: f64, degree: usize, orthonormal: bool) -> Self {
+        (0..degree)
+            .fold(Self::new(x), |last, _| if orthonormal { last.advance_orthonormal() } else { last.advance_plain() })
+    }
+
     /// Goes from Heₖ to Heₖ₊₁.
-    pub(super) fn advance_plain(mut self) -> Self {
+    #[inline(always)]
+    fn advance_plain(mut self) -> Self {
         self.rescale();
         self.shift(self.x * self.current - self.degree as f64 * self.previous)
     }
 
     /// Goes from hₖ to hₖ₊₁.
+    #[inline(always)]
     pub(super) fn advance_orthonormal(mut self) -> Self {
         self.rescale();
         let k = self.degree as f64;
@@ -33,6 +40,7 @@ impl Recurrence {
         Self { degree: self.degree + 1, previous: self.current, current: next, ..*self }
     }
 
+    #[inline(always)]
     fn rescale(&mut self) {
         if self.current.abs() * self.x.abs().max(1.0) > 1e100 {
             let shift = libm::ilogb(self.current) + 1;

@@ -8,7 +8,7 @@ use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use crate::error::{self, Result};
-use crate::hermite::gaussian::{self, Basis};
+use crate::hermite::{Basis, gaussian};
 use crate::linalg::{self, dot};
 use crate::matrix::Symmetric;
 use crate::quadrature::{FULL_ACCURACY, integrate};

@@ -21,6 +21,9 @@ fn polynomials_on_scalars_and_arrays() {
     close(Polynomial::orthonormal(1000).unwrap().evaluate(0.0), at_zero, 1e-14);
     assert_eq!(Polynomial::new(400).unwrap().evaluate(1.0), f64::INFINITY);
     assert_eq!(Polynomial::orthonormal(999).unwrap().evaluate(-1e200), f64::NEG_INFINITY);
+    let (high, points) = (Polynomial::orthonormal(999).unwrap(), array![0.3, 60.0, -1e200]);
+    close(high.evaluate_array(&points)[0], high.evaluate(0.3), 1e-14);
+    assert_eq!(high.evaluate_array(&points).to_vec()[1..], [high.evaluate(60.0), f64::NEG_INFINITY]);
     assert!(Polynomial::new(0).unwrap().evaluate(f64::NAN).is_nan());
     fails!(Polynomial::new(usize::MAX), Error::LimitExceeded { .. });
 }

@@ -6,6 +6,7 @@
 //! sweeps travel together, which keeps their columns in the cache, and threads follow each other down the band.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use pulp::{Arch, Simd, WithSimd};
 
@@ -39,15 +40,16 @@ impl<const B: usize> Band<B> {
             size: self.size,
             entries: self.entries.as_mut_ptr(),
             claimed: AtomicUsize::new(0),
+            stalls: AtomicUsize::new(0),
             finished: (0..groups).map(|_| Steps(AtomicUsize::new(0))).collect(),
         };
         // A group spans about 2·GROUP steps, and a thread is of use only if there is room for it on the band.
         let helpers = (self.size / (2 * GROUP * B)).min(rayon::current_num_threads() - 1);
         rayon::in_place_scope(|scope| {
             for _ in 0..helpers {
-                scope.spawn(|_| Arch::new().dispatch(&chase));
+                scope.spawn(|_| Arch::new().dispatch(Worker { chase: &chase, patience: 3 + groups / 64 }));
             }
-            Arch::new().dispatch(&chase);
+            Arch::new().dispatch(Worker { chase: &chase, patience: usize::MAX });
         });
         let diagonal = (0..self.size).map(|j| self.column_mut(j)[0]).collect();
         let beside = (0..self.size - 1).map(|j| self.column_mut(j)[1]).collect();
@@ -64,6 +66,8 @@ struct Chase<const B: usize> {
     entries: *mut f64,
     /// Groups are claimed in order, so a thread only ever waits for one that is running.
     claimed: AtomicUsize,
+    /// Waits so long that the thread ahead must have lost its core.
+    stalls: AtomicUsize,
     finished: Vec<Steps>,
 }
 
@@ -87,10 +91,19 @@ impl<const B: usize> Chase<B> {
 
     #[inline(always)]
     fn wait_for(&self, group: usize, steps: usize) {
-        let mut spins = 0;
-        while self.finished[group].0.load(Ordering::Acquire) < steps {
-            spins += 1;
-            if spins < 1000 { std::hint::spin_loop() } else { std::thread::yield_now() }
+        let is_ready = || self.finished[group].0.load(Ordering::Acquire) >= steps;
+        for _ in 0..1000 {
+            if is_ready() {
+                return;
+            }
+            std::hint::spin_loop();
+        }
+        let start = Instant::now();
+        while !is_ready() {
+            std::thread::yield_now();
+        }
+        if start.elapsed() > Duration::from_micros(500) {
+            self.stalls.fetch_add(1, Ordering::Relaxed);
         }
     }
 
@@ -125,17 +138,23 @@ impl<const B: usize> Chase<B> {
     }
 }
 
-impl<const B: usize> WithSimd for &Chase<B> {
+struct Worker<'a, const B: usize> {
+    chase: &'a Chase<B>,
+    /// The stalls after which this thread leaves. On a busy machine one thread is far faster than several in step.
+    patience: usize,
+}
+
+impl<const B: usize> WithSimd for Worker<'_, B> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        loop {
-            let group = self.claimed.fetch_add(1, Ordering::Relaxed);
-            if group >= self.finished.len() {
+        while self.chase.stalls.load(Ordering::Relaxed) < self.patience {
+            let group = self.chase.claimed.fetch_add(1, Ordering::Relaxed);
+            if group >= self.chase.finished.len() {
                 return;
             }
-            self.run_group(simd, group);
+            self.chase.run_group(simd, group);
         }
     }
 }
