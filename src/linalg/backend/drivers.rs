@@ -9,7 +9,7 @@ use super::calls::{int, multiply};
 use super::threads::SingleThreaded;
 use crate::error::{Error, Result};
 use crate::linalg::products::times;
-use crate::linalg::{zeroed, zeros};
+use crate::linalg::{join_if, zeroed, zeros};
 
 const LOWER: c_char = b'L' as c_char;
 /// Below this size BLAS's own threads cost more than they give.
@@ -47,36 +47,53 @@ pub(crate) fn eigenpairs(mut matrix: Array2<f64>) -> Result<(Vec<f64>, Array2<f6
     let _guard = (size < THREADED_SIZE).then(SingleThreaded::new);
     let (mut values, mut beside, mut scalars) = (vec![0.0; size], vec![0.0; size], vec![0.0; size]);
     let (mut vectors, mut work) = (zeros(size, size)?.reversed_axes(), zeroed((size + BLOCK) * size)?);
-    let mut integers: Vec<c_int> = vec![0; 3 + 5 * size];
-    let (n, lengths, mut info) = (int(size), (int(work.len()), int(integers.len())), 0);
-    let (a, z) = (matrix.as_mut_ptr(), vectors.as_mut_ptr());
-    let (d, e, tau, w, iw) =
-        (values.as_mut_ptr(), beside.as_mut_ptr(), scalars.as_mut_ptr(), work.as_mut_ptr(), integers.as_mut_ptr());
+    let (n, length, mut info) = (int(size), int(work.len()), 0);
+    let (a, d, e, tau) = (matrix.as_mut_ptr(), values.as_mut_ptr(), beside.as_mut_ptr(), scalars.as_mut_ptr());
     // SAFETY: the matrix is a contiguous n × n block, the vectors hold n numbers, and the workspace has this length.
-    unsafe { lapack_sys::dsytrd_(&LOWER, &n, a, &n, d, e, tau, w, &lengths.0, &mut info) };
+    unsafe { lapack_sys::dsytrd_(&LOWER, &n, a, &n, d, e, tau, work.as_mut_ptr(), &length, &mut info) };
     checked("dsytrd", info)?;
-    // SAFETY: likewise; the workspaces exceed the documented 1 + 4n + n² and 3 + 5n.
-    unsafe { lapack_sys::dstedc_(&(b'I' as c_char), &n, d, e, z, &n, w, &lengths.0, iw, &lengths.1, &mut info) };
+
+    let solve = || {
+        let (mut work, mut integers) = (work, vec![0; 3 + 5 * size]);
+        let (d, e, z, w) = (values.as_mut_ptr(), beside.as_mut_ptr(), vectors.as_mut_ptr(), work.as_mut_ptr());
+        let (count, iw) = (int(integers.len()), integers.as_mut_ptr());
+        // SAFETY: likewise; the workspaces are at least the documented 1 + 4n + n² and 3 + 5n.
+        unsafe { lapack_sys::dstedc_(&(b'I' as c_char), &n, d, e, z, &n, w, &length, iw, &count, &mut info) };
+    };
+    let (reflections, mut blocks) = (matrix.slice_mut(s![..size - 1, 1..]).reversed_axes(), Vec::new());
+    // Where BLAS has one thread, another is free to prepare the way back.
+    join_if((2 * BLOCK..THREADED_SIZE).contains(&size), solve, || blocks = group(reflections, &scalars));
     checked("dstedc", info)?;
-    drop(work);
-    reflect_back(matrix.reversed_axes().slice_mut(s![1.., ..size - 1]), &scalars, vectors.slice_mut(s![1.., ..]));
+    reflect_back(&blocks, vectors.slice_mut(s![1.., ..]));
     Ok((values, vectors))
 }
 
-/// Applies the reflections that `dsytrd` has left below the diagonal of `reflections`, last first.
-fn reflect_back(mut reflections: ArrayViewMut2<f64>, scalars: &[f64], mut vectors: ArrayViewMut2<f64>) {
+/// The T and the V of the reflections I − VTVᵀ.
+type Block<'a> = (Array2<f64>, ArrayViewMut2<'a, f64>);
+
+/// Groups the reflections that `dsytrd` has left below the diagonal.
+fn group<'a>(reflections: ArrayViewMut2<'a, f64>, scalars: &[f64]) -> Vec<Block<'a>> {
     let _guard = SingleThreaded::new();
-    let blocks = reflections.axis_chunks_iter_mut(Axis(1), BLOCK).into_par_iter().enumerate().with_min_len(2);
-    let blocks: Vec<_> = blocks
-        .map(|(index, columns)| {
-            let mut v = columns.slice_move(s![index * BLOCK.., ..]);
-            for j in 0..v.ncols() {
-                v.slice_mut(s![..j, j]).fill(0.0);
-                v[[j, j]] = 1.0;
-            }
-            (triangular_factor(times(v.t(), v.view()), &scalars[index * BLOCK..]), v)
-        })
-        .collect();
+    let block = |(index, columns): (usize, ArrayViewMut2<'a, f64>)| {
+        let mut v = columns.slice_move(s![index * BLOCK.., ..]);
+        for j in 0..v.ncols() {
+            v.slice_mut(s![..j, j]).fill(0.0);
+            v[[j, j]] = 1.0;
+        }
+        (triangular_factor(times(v.t(), v.view()), &scalars[index * BLOCK..]), v)
+    };
+    reflections
+        .into_axis_chunks_iter_mut(Axis(1), BLOCK)
+        .into_par_iter()
+        .enumerate()
+        .with_min_len(2)
+        .map(block)
+        .collect()
+}
+
+/// Applies the blocks to the vectors, last first.
+fn reflect_back(blocks: &[Block], mut vectors: ArrayViewMut2<f64>) {
+    let _guard = SingleThreaded::new();
     let width = (vectors.ncols() / 4).next_multiple_of(16).clamp(64, 256);
     vectors.axis_chunks_iter_mut(Axis(1), width).into_par_iter().for_each(|mut vectors| {
         for (index, (t, v)) in blocks.iter().enumerate().rev() {

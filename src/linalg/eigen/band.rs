@@ -29,14 +29,14 @@ pub(super) fn block_width<const B: usize>(size: usize) -> usize {
 }
 
 /// Reduces a column-major matrix, of which the blocks on and below the diagonal are read and destroyed.
-pub(super) fn reduce<const B: usize>(mut matrix: ArrayViewMut2<f64>) -> Band<B> {
+///
+/// The `buffer` is for the 3B columns [V W V]: its first two thirds times the transpose of its last two is VWᵀ + WVᵀ.
+pub(super) fn reduce<const B: usize>(mut matrix: ArrayViewMut2<f64>, mut buffer: ArrayViewMut2<f64>) -> Band<B> {
     let _guard = SingleThreaded::new();
     let size = matrix.nrows();
     let width = block_width::<B>(size);
     let mut band = Band::zeros(size);
     let mut panel = take_panel(matrix.slice_mut(s![.., ..B.min(size)]), 0, &mut band);
-    // The columns [V W V]: the first two thirds times the transpose of the last two is VWᵀ + WVᵀ.
-    let mut buffer = column_major(size, 3 * B);
 
     for start in (B..size).step_by(B) {
         let mut rest = matrix.slice_mut(s![start.., start..]);

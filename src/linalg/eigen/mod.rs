@@ -50,7 +50,10 @@ fn in_stages<const B: usize>(matrix: ArrayView2<f64>, scale: f64) -> Result<Vec<
     let size = matrix.nrows();
     // An odd number of cache lines from column to column spreads the columns over the cache.
     let stride = size.next_multiple_of(16) + 8;
-    let mut work = Array2::from_shape_vec((size, stride), zeroed(size * stride)?).expect("the length is the shape's");
+    // One allocation for the matrix and the panels: the allocator keeps it for the next call, and would not keep two.
+    let shape = (size + 3 * B, stride);
+    let mut memory = Array2::from_shape_vec(shape, zeroed(shape.0 * shape.1)?).expect("the length is the shape's");
+    let (mut work, panels) = memory.slice_mut(s![.., ..size]).split_at(Axis(0), size);
     let factor = scale.recip();
     let rows = work.axis_iter_mut(Axis(0)).into_par_iter().enumerate().with_min_len(256);
     rows.for_each(|(index, target)| {
@@ -58,8 +61,8 @@ fn in_stages<const B: usize>(matrix: ArrayView2<f64>, scale: f64) -> Result<Vec<
         let target = &mut target.into_slice().expect("rows are contiguous")[start..size];
         map_into(target, &row(matrix, index)[start..], move |entry| entry * factor);
     });
-    let band = band::reduce::<B>(work.slice_mut(s![.., ..size]).reversed_axes());
-    drop(work);
+    let band = band::reduce::<B>(work.reversed_axes(), panels.reversed_axes());
+    drop(memory);
     Ok(band.tridiagonalize().eigenvalues())
 }
 
