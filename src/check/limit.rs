@@ -3,7 +3,7 @@
 use super::evidence::{Evidence, Outlier, Step};
 use super::extrapolation::Extrapolation;
 use super::interval::{multiplier, settle};
-use super::level::{self, Level, QUANTILES, QUANTITIES};
+use super::level::{self, Level, QUANTILES, QUANTITIES, Scales};
 use super::runner::{Options, Runner};
 use super::tails::Tail;
 use super::{Reason, Report, Statistic};
@@ -123,7 +123,7 @@ impl<S: Setting> Experiment<'_, '_, S> {
     }
 
     /// The bias that extrapolating from two sizes can leave: in the quantiles of each spectrum, then in entry averages.
-    fn bias(&self, smaller: f64, larger: f64, [bulk, entry]: [f64; 2]) -> [f64; 3] {
+    fn bias(&self, smaller: f64, larger: f64, Scales { bulk, entry }: Scales) -> [f64; 3] {
         if smaller < self.least_size as f64 {
             return [f64::INFINITY; 3];
         }
@@ -145,7 +145,7 @@ impl<S: Setting> Experiment<'_, '_, S> {
             return Vec::new();
         }
         let scales = large.scales();
-        let bias = self.bias(small.size as f64, large.size as f64, [scales.bulk, scales.entry]);
+        let bias = self.bias(small.size as f64, large.size as f64, scales);
         let limit = |index: usize| {
             let scale = if index < 2 * QUANTILES { scales.bulk } else { scales.entry };
             let multiplier = |freedom| multiplier(self.runner.options.confidence, QUANTITIES, look, freedom);
@@ -180,7 +180,7 @@ impl<S: Setting> Experiment<'_, '_, S> {
         let needed = self.settling_size(limits, large);
         let in_reach = !self.within_budget(vec![(needed, FIRST_TRIALS)], FIRST_TRIALS).is_empty();
         let scales = large.scales();
-        let later_bias = self.bias(2.0 * large.size as f64, 4.0 * large.size as f64, [scales.bulk, scales.entry]);
+        let later_bias = self.bias(2.0 * large.size as f64, 4.0 * large.size as f64, scales);
         let may_be_refuted = |(index, limit): (usize, &Extrapolation)| {
             limit.gap.abs() - limit.noise - limit.drift - limit.doubt > tolerance + later_bias[index / QUANTILES]
         };
@@ -202,8 +202,10 @@ impl<S: Setting> Experiment<'_, '_, S> {
     fn settling_size(&self, limits: &[Extrapolation], large: &Level) -> usize {
         // A matrix that is still nearly empty has not shown its scale yet.
         let (scales, deviation) = (large.scales(), self.tails[0].deviation());
-        let scales =
-            [scales.bulk.max(if large.aspect().is_some() { 0.0 } else { deviation }), scales.entry.max(deviation)];
+        let scales = Scales {
+            bulk: scales.bulk.max(if large.aspect().is_some() { 0.0 } else { deviation }),
+            entry: scales.entry.max(deviation),
+        };
         let drift = limits.iter().map(|limit| limit.drift).fold(0.0, f64::max);
         let is_enough = |&size: &usize| {
             let bias = self.bias(0.5 * size as f64, size as f64, scales).into_iter().fold(0.0, f64::max);

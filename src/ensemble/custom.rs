@@ -58,14 +58,19 @@ impl CustomEntries {
 
     /// A fixed sample that stands in for a law known only by its draws.
     pub(super) fn stand_in(&self) -> Result<Vec<(f64, f64)>> {
-        let mut draws = vec![0.0; 1 << 20];
-        self.fill(&mut draws, &mut stream(0, 0));
-        error::finite_list("a sample of the entry law", &draws)?;
+        let draws = fixed_draws(1 << 20, |draws, rng| self.fill(draws, rng))?;
         let [mean, square] = [1, 2].map(|power| Estimate::from_draws(draws.iter().map(|x| x.powi(power))));
         // The variance of a heavy-tailed sample falls short more often than its standard error says.
         check_standard((mean.value, 6.0 * mean.standard_error), (square.value, 10.0 * square.standard_error))?;
         Ok(draws.iter().map(|&x| (x, (draws.len() as f64).recip())).collect())
     }
+}
+
+/// The same finite draws every time.
+fn fixed_draws(count: usize, fill: impl Fn(&mut [f64], &mut Stream)) -> Result<Vec<f64>> {
+    let mut draws = vec![0.0; count];
+    fill(&mut draws, &mut stream(0, 0));
+    error::finite_list("a sample of the entry law", &draws).map(|()| draws)
 }
 
 /// Checks the first two moments, each given with its uncertainty.
@@ -104,9 +109,7 @@ impl Entries {
         let mass = entries.expectation(|_| 1.0)?;
         error::require((mass - 1.0).abs() <= 1e-6, "the integral of the density", mass, "1")?;
         check_standard((entries.expectation(|x| x)?, 0.0), (entries.expectation(|x| x * x)?, 0.0))?;
-        let mut draws = vec![0.0; 1 << 16];
-        entries.fill(&mut draws, &mut stream(0, 0));
-        error::finite_list("a sample of the entry law", &draws)?;
+        let draws = fixed_draws(1 << 16, |draws, rng| entries.fill(draws, rng))?;
         for wave in [f64::cos, f64::sin, |x: f64| (3.0 * x).cos()] {
             let seen = Estimate::from_draws(draws.iter().copied().map(wave));
             let gap = (seen.value - entries.expectation(wave)?).abs();

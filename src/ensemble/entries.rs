@@ -11,7 +11,7 @@ use super::tiles::Stream;
 use crate::error::{self, Result};
 use crate::hermite::gaussian;
 use crate::linalg::Batch;
-use crate::quadrature::{Domain, FULL_ACCURACY, Mesh, Nodes, Norm, Tails, accurate_sum};
+use crate::quadrature::{Domain, FULL_ACCURACY, Mesh, Nodes, Norm, Tails, weighted_sum};
 
 /// A law of mean 0 and variance 1, for the entries of √N·X.
 ///
@@ -171,10 +171,7 @@ impl Entries {
                 Mesh::resolve(&function, &|x| root.at(x).powi(2), &domain.squared(), Norm::Absolute, FULL_ACCURACY)?
                     .integral()
             }
-            Measure::Atoms(atoms) => {
-                let terms = atoms.iter().map(|&(x, mass)| Ok(mass * error::finite_at(&function, x)?));
-                Ok(accurate_sum(terms.collect::<Result<Vec<_>>>()?))
-            }
+            Measure::Atoms(atoms) => weighted_sum(atoms, function),
         }
     }
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::{Polynomial, recurrence::Recurrence};
 use crate::error::{self, Result};
 use crate::linalg::Tridiagonal;
-use crate::quadrature::accurate_sum;
+use crate::quadrature::weighted_sum;
 
 /// The Gauss rule for the standard normal law: E f(z) ≈ Σ wᵢf(xᵢ), exact to degree 2n − 1 on n nodes.
 ///
@@ -63,8 +63,7 @@ impl GaussHermite {
     ///
     /// `function` is not finite at a node of positive weight.
     pub fn expectation(&self, function: impl Fn(f64) -> f64) -> Result<f64> {
-        let used = self.nodes.iter().zip(&self.weights).filter(|(_, weight)| **weight > 0.0);
-        let terms: Result<Vec<f64>> = used.map(|(&x, weight)| Ok(weight * error::finite_at(&function, x)?)).collect();
-        Ok(accurate_sum(terms?))
+        let pairs = self.nodes.iter().copied().zip(self.weights.iter().copied());
+        weighted_sum(pairs.filter(|&(_, weight)| weight > 0.0), function)
     }
 }

@@ -1,9 +1,10 @@
 //! The estimate that the probes' rules make together.
 
 use super::rule::{Node, Rule};
-use crate::error::{self, Result};
+use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::law::Law;
+use crate::quadrature::weighted_sum;
 
 /// A spectral distribution estimated by [`density`](super::density).
 ///
@@ -54,8 +55,8 @@ impl SpectralDensity {
     ///
     /// `function` is not finite at a node.
     pub fn expectation(&self, function: impl Fn(f64) -> f64) -> Result<Estimate> {
-        let term = |node: &Node| Ok(node.weight * error::finite_at(&function, node.position)?);
-        let sums = self.rules.iter().map(|rule| rule.nodes.iter().map(term).sum::<Result<f64>>());
+        let sum = |rule: &Rule| weighted_sum(rule.nodes.iter().map(|node| (node.position, node.weight)), &function);
+        let sums = self.rules.iter().map(sum);
         Ok(Estimate::from_draws(sums.collect::<Result<Vec<_>>>()?))
     }
 

@@ -1,7 +1,7 @@
 //! The discrete part of a law.
 
-use crate::error::{self, Result};
-use crate::quadrature::accurate_sum;
+use crate::error::Result;
+use crate::quadrature::{accurate_sum, weighted_sum};
 
 /// Distinct locations in ascending order, with positive masses.
 #[derive(Clone, Debug, Default)]
@@ -44,7 +44,6 @@ impl Atoms {
     }
 
     pub(super) fn integral(&self, function: impl Fn(f64) -> f64) -> Result<f64> {
-        let terms = self.list.iter().map(|&(x, mass)| Ok(mass * error::finite_at(&function, x)?));
-        Ok(accurate_sum(terms.collect::<Result<Vec<_>>>()?))
+        weighted_sum(self.list.iter().copied(), function)
     }
 }

@@ -13,7 +13,7 @@ mod rule;
 pub(crate) use cell::Norm;
 pub(crate) use domain::{Domain, Tails};
 pub(crate) use mesh::Mesh;
-pub(crate) use nodes::{Nodes, Regression, accurate_sum};
+pub(crate) use nodes::{Nodes, Regression, accurate_sum, weighted_sum};
 pub(crate) use panel::Panel;
 pub(crate) use rule::{NODES, RULE};
 

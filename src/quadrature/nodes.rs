@@ -1,5 +1,6 @@
 //! A function on a discrete measure, and its least-squares line.
 
+use crate::error::{self, Result};
 use crate::linalg::{self, add_scaled, binary_scale, dot};
 
 /// Points with masses, and a function's values there.
@@ -83,6 +84,12 @@ fn products(a: &[f64], b: &[f64]) -> Vec<f64> {
 
 fn accurate_dot(a: &[f64], b: &[f64]) -> f64 {
     accurate_sum(a.chunks(128).zip(b.chunks(128)).map(|(a, b)| dot(a, b)))
+}
+
+/// Σ weight·f(x) over pairs (x, weight), unless f is not finite at one of them.
+pub(crate) fn weighted_sum(pairs: impl IntoIterator<Item = (f64, f64)>, function: impl Fn(f64) -> f64) -> Result<f64> {
+    let terms = pairs.into_iter().map(|(x, weight)| Ok(weight * error::finite_at(&function, x)?));
+    Ok(accurate_sum(terms.collect::<Result<Vec<_>>>()?))
 }
 
 /// A sum that carries its own rounding errors along.
