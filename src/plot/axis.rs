@@ -5,7 +5,7 @@ use std::ops::Range;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 
-use super::figure::Chart;
+use super::chart::Chart;
 use crate::number::Number;
 
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,8 @@
 //! An ESD under its laws.
 
-use super::figure::{Chart, Figure, Mark, Series};
-use super::{grid, render};
+use super::chart::{Chart, Mark, Series, grid};
+use super::figure::Figure;
+use super::render;
 use crate::error::{self, Result};
 use crate::law::Law;
 use crate::number::Number;

@@ -4,7 +4,7 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use super::axis::Axis;
-use super::figure::{Chart, Mark, Point, Series};
+use super::chart::{Chart, Mark, Point, Series};
 
 /// plotters rounds to whole units, so a figure is drawn this many times larger and scaled back.
 const UNIT: i32 = 8;

@@ -1,0 +1,27 @@
+//! The distribution function of an ESD, beside those of its laws.
+
+use super::chart::{Chart, Series, grid};
+use super::figure::Figure;
+use super::render;
+use crate::error::{self, Result};
+use crate::law::Law;
+use crate::spectrum::Spectrum;
+
+/// The distribution functions of an ESD and of some laws, on a logarithmic axis if no eigenvalue is negative.
+///
+/// The spectra of real data span too many decades for a histogram.
+///
+/// # Errors
+///
+/// There are more than 12 laws.
+pub fn distribution(esd: &Spectrum, laws: &[(&str, &Law)]) -> Result<Figure> {
+    error::at_most("the number of laws", laws.len(), render::COLOURS.len())?;
+    let is_positive = esd.quantile(0.0) >= -esd.resolution() && esd.quantile(1.0) > 0.0;
+    let shown = |&x: &f64| !is_positive || x > esd.resolution();
+    let points: Vec<f64> = grid(0.0, 1.0).map(|level| esd.quantile(level)).filter(shown).collect();
+    let seen = points.iter().step_by(12).chain(points.last()).map(|&x| (x, esd.cdf(x)));
+    let mut series = vec![Series::points("simulation", seen)];
+    series.extend(laws.iter().map(|(label, law)| Series::curve(label, points.iter().map(|&x| (x, law.cdf(x))))));
+    let chart = Chart::new("eigenvalue", "distribution function", series);
+    Ok(Chart { log_x: is_positive, y_range: Some((0.0, 1.19)), ..chart }.into())
+}

@@ -1,0 +1,16 @@
+//! σ beside its Hermite expansion.
+
+use super::chart::{Chart, Series, grid};
+use super::figure::Figure;
+use crate::hermite::Expansion;
+
+/// σ, and the sum of an expansion's known terms, for |x| ≤ 4.
+pub fn expansion(sigma: impl Fn(f64) -> f64, expansion: &Expansion) -> Figure {
+    let of = |function: &dyn Fn(f64) -> f64| grid(-4.0, 4.0).map(|x| (x, function(x))).collect::<Vec<_>>();
+    let exact = Series::curve("σ", of(&sigma));
+    let series = Series::curve(&format!("expansion to degree {}", expansion.degree()), of(&|x| expansion.evaluate(x)));
+    // A polynomial runs away where the weight is small, so σ alone sets the range.
+    let (low, high) = Chart::extent(exact.points.iter().map(|point| point.y));
+    let y_range = Some((low - 0.25 * (high - low), high + 0.45 * (high - low)));
+    Chart { y_range, ..Chart::new("x", "σ(x)", vec![exact, series]) }.into()
+}
