@@ -8,6 +8,7 @@ mod checker;
 mod coefficients;
 mod common;
 mod ensembles;
+mod expected_kernel;
 mod hermite;
 mod lanczos;
 mod laws;
