@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::free::{Chain, Stage};
+use super::free::{Chain, Poisson, Stage};
 use super::pushforward::Pushforward;
 use super::{Atoms, Continuous, Law, continuous::Shape};
 use crate::error::{self, Error, Result};
@@ -11,6 +11,9 @@ use crate::quadrature::accurate_sum;
 
 /// Relative to a law's radius, locations this close are one location: eigenvalues are known no better.
 const ROUNDING: f64 = 1e-14;
+
+/// The largest skewness of a Marchenko–Pastur term: its square is the largest ratio of dimensions.
+const MAX_SKEWNESS: f64 = 1e3;
 
 impl Law {
     /// The most atoms that a free map accepts. Its cost grows as their square.
@@ -127,7 +130,8 @@ impl Law {
     /// The same by standard deviation, which stays in range where the variance does not.
     pub(crate) fn add_noise(&self, deviation: f64) -> Result<Self> {
         let (low, high) = self.support();
-        let (centre, spread) = (low.midpoint(high), 0.5 * (high - low));
+        let centre = low.midpoint(high);
+        let spread = 0.5 * (high - low);
         let semicircle = |deviation| {
             let unit = Self::from_parts(Atoms::default(), Some(Continuous::new(Arc::new(Shape::Semicircle), 1.0, 0.0)));
             unit?.affine(error::representable("the standard deviation", deviation)?, centre)
@@ -136,14 +140,71 @@ impl Law {
             _ if deviation <= ROUNDING * self.radius() => Ok(self.clone()),
             _ if spread <= ROUNDING * deviation => semicircle(deviation),
             Some(part) if matches!(*part.shape, Shape::Semicircle) => semicircle(part.scale.hypot(deviation)),
-            part => {
-                let origin = part.as_ref().map_or_else(|| self.mean(), |part| part.shift);
+            _ => {
+                let origin = self.origin();
                 let unit = binary_scale(spread.max(deviation));
                 let chain =
                     self.chain(origin, unit)?.then(Stage::Semicircle { variance: (deviation / unit).powi(2) })?;
                 Self::from_chain(chain, unit, origin)
             }
         }
+    }
+
+    /// The free sum with a centred Marchenko–Pastur (free Poisson) term of this variance and skewness.
+    ///
+    /// The term is √variance·(W − 1)/skewness, where W has the Marchenko–Pastur law of ratio skewness². Its R-transform
+    /// is variance·g/(1 − κg), with κ = skewness·√variance. Skewness 0 gives [`Self::add_semicircle`].
+    ///
+    /// Where skewness² > 1 the term is a constant plus a matrix of relative rank 1/skewness². A heavier atom of this law
+    /// loses that much mass and survives, moved by −√variance/skewness.
+    ///
+    /// ```
+    /// let law = gep::Law::point_mass(0.0)?.add_marchenko_pastur(1.0, 2.0)?;
+    /// assert_eq!(law.atoms(), [(-0.5, 0.75)]);
+    /// assert!((law.support().1 - 4.0).abs() < 1e-14);
+    /// assert!((law.moment(3) - 2.0).abs() < 1e-13);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The skewness is outside [−1000, 1000]; or as for [`Self::add_semicircle`].
+    pub fn add_marchenko_pastur(&self, variance: f64, skewness: f64) -> Result<Self> {
+        self.add_skewed_noise(error::non_negative("the variance", variance)?.sqrt(), skewness)
+    }
+
+    /// The same by standard deviation, which stays in range where the variance does not.
+    pub(crate) fn add_skewed_noise(&self, deviation: f64, skewness: f64) -> Result<Self> {
+        error::require(skewness.abs() <= MAX_SKEWNESS, "the skewness", skewness, "between -1000 and 1000")?;
+        if skewness.abs() < f64::EPSILON {
+            return self.add_noise(deviation);
+        }
+
+        // The size of the term's largest eigenvalues.
+        let reach = error::representable("the law's support", deviation * skewness.abs().max(1.0))?;
+        if reach <= ROUNDING * self.radius() {
+            return Ok(self.clone());
+        }
+
+        // Between two atoms that survive there is a band, which needs room.
+        let (low, high) = self.support();
+        let spread = 0.5 * (high - low);
+        let input = match self.0.continuous {
+            _ if spread <= ROUNDING * deviation => Self::point_mass(low.midpoint(high))?,
+            None => Self::from_parts(self.0.atoms.merged(ROUNDING * spread.max(deviation)), None)?,
+            Some(_) => self.clone(),
+        };
+
+        let origin = input.origin();
+        let unit = binary_scale(spread.max(reach));
+        let term = Poisson::new(deviation / unit, skewness);
+        let chain = input.chain(origin, unit)?.then(Stage::Poisson(term))?;
+        Self::from_chain(chain, unit, origin - unit * term.mean())
+    }
+
+    /// The point about which a free sum is computed, so that a large offset costs no digits.
+    fn origin(&self) -> f64 {
+        self.0.continuous.as_ref().map_or_else(|| self.mean(), |part| part.shift)
     }
 
     /// The Marchenko–Pastur map: the law of T^½ZZᵀT^½/m, the sample covariance of m Gaussian vectors whose k × k
@@ -167,7 +228,8 @@ impl Law {
     }
 
     fn multiply(&self, stage: Stage) -> Result<Self> {
-        let ((low, high), noise) = (self.support(), 10.0 * ROUNDING * self.radius());
+        let (low, high) = self.support();
+        let noise = 10.0 * ROUNDING * self.radius();
         error::require(low >= -noise, "the least point of a covariance's law", low, "at least 0")?;
         if high == 0.0 {
             return Ok(self.clone());
@@ -175,6 +237,7 @@ impl Law {
         let cleaned = match self.0.continuous {
             _ if high - low <= noise => Self::point_mass(high)?,
             None => Self::from_parts(self.0.atoms.moved(|x| if x <= noise { 0.0 } else { x }), None)?,
+            Some(_) if low < 0.0 && self.mass_at(low) > 0.0 => self.affine(1.0, -low)?,
             Some(_) => self.clone(),
         };
         let unit = binary_scale(high);
@@ -197,11 +260,19 @@ impl Law {
                 });
             }
         };
-        chain.then(Stage::Affine { scale: scale / unit, shift: (shift - origin) / unit })
+
+        // An atom at the origin must land exactly on 0, whatever rounding its location has been through.
+        let scale = scale / unit;
+        let mut shift = (shift - origin) / unit;
+        if self.mass_at(origin) > 0.0 {
+            let exact_shifts = chain.atoms().map(|(location, _)| -scale * location);
+            shift = exact_shifts.min_by(|a, b| (a - shift).abs().total_cmp(&(b - shift).abs())).unwrap_or(shift);
+        }
+        chain.then(Stage::Affine { scale, shift })
     }
 
     fn from_chain(chain: Chain, unit: f64, origin: f64) -> Result<Self> {
-        let atoms = Atoms::new([(origin, chain.null_mass())], 1.0);
+        let atoms = Atoms::new(chain.atoms().map(|(location, mass)| (unit * location + origin, mass)), 1.0);
         Self::from_parts(atoms, Some(Continuous::new(Arc::new(Shape::Chain(chain)), unit, origin)))
     }
 }

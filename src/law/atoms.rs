@@ -34,6 +34,12 @@ impl Atoms {
         Self::new(self.list.iter().map(|&(x, mass)| (map(x), mass)), 1.0)
     }
 
+    /// Each run of atoms that are at most `distance` apart, as one atom at the middle one's place.
+    pub(super) fn merged(&self, distance: f64) -> Self {
+        let runs = self.list.chunk_by(|a, b| b.0 - a.0 <= distance);
+        Self::new(runs.flat_map(|run| run.iter().map(|atom| (run[run.len() / 2].0, atom.1))), 1.0)
+    }
+
     pub(super) fn mass_up_to(&self, x: f64) -> f64 {
         self.list.partition_point(|atom| atom.0 <= x).checked_sub(1).map_or(0.0, |last| self.cumulative[last])
     }

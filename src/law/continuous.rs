@@ -68,7 +68,9 @@ impl Shape {
         }
         // In the angle θ of x = low + (high − low)·sin²(θ/2), square-root edges are smooth.
         let on_band = |(low, high): (f64, f64)| {
-            let point = |angle: f64| low + (high - low) * (0.5 * angle).sin().powi(2);
+            // The angle starts from the edge nearer to 0, where a hard edge lies and `f64` is finest.
+            let (start, end) = if low.abs() <= high.abs() { (low, high) } else { (high, low) };
+            let point = |angle: f64| start + (end - start) * (0.5 * angle).sin().powi(2);
             if high - low < 1e-7 * high.abs() {
                 // Rounding blurs the density of so narrow a band, and a semicircle's two Gauss nodes are enough.
                 let [left, right] = [1.0, 2.0].map(|thirds| error::finite_at(function, point(thirds * PI / 3.0)));

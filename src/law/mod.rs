@@ -7,6 +7,7 @@
 //! |---|---|
 //! | [`Law::affine`] | aT + b |
 //! | [`Law::add_semicircle`] | T + √s·GOE |
+//! | [`Law::add_marchenko_pastur`] | T + a(ZZᵀ/m − 1), with variance a²k/m and skewness ±√(k/m) |
 //! | [`Law::sample_covariance`] | T^½ZZᵀT^½/m, the Marchenko–Pastur map, with ratio k/m |
 //! | [`Law::gram`] | ZᵀTZ/k, its other side, with ratio m/k |
 //!

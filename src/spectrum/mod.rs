@@ -87,6 +87,17 @@ impl Spectrum {
         Self::new(self.eigenvalues[lowest..count - highest].to_vec(), Vec::new(), self.resolution)
     }
 
+    /// The spectrum without the eigenvalues at these `ranks`, which ascend and count from 0 at the least eigenvalue.
+    #[allow(dead_code, reason = "for outliers in gaps")]
+    pub(crate) fn without_ranks(&self, ranks: &[usize]) -> Result<Self> {
+        let last = self.eigenvalues.len() - 1;
+        error::at_most("the number of eigenvalues to drop", ranks.len(), last)?;
+        error::at_most("the rank of an eigenvalue to drop", ranks.last().copied().unwrap_or(0), last)?;
+
+        let kept = (0..=last).filter(|rank| ranks.binary_search(rank).is_err());
+        Self::new(kept.map(|rank| self.eigenvalues[rank]).collect(), Vec::new(), self.resolution)
+    }
+
     /// The eigenvalues, in ascending order.
     pub fn eigenvalues(&self) -> &[f64] {
         &self.eigenvalues

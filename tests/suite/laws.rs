@@ -3,9 +3,11 @@
 use std::f64::consts::PI;
 
 use gep::activation::{relu, sigmoid, sign, tanh};
+use gep::ndarray::Array2;
 use gep::prelude::*;
-use gep::{Complex64, Error, Estimate, Law, Spectrum, equivalent_model};
+use gep::{Complex64, Error, Estimate, Law, Spectrum, Symmetric, equivalent_model};
 use proptest::prelude::*;
+use rand_distr::Normal;
 
 use crate::common::*;
 
@@ -167,7 +169,14 @@ fn a_band_that_touches_its_atom_keeps_its_power_law() {
 #[test]
 fn odd_scales_give_the_same_law() {
     let law = |scale: f64| {
-        Law::empirical(&[scale, 3.0 * scale]).unwrap().gram(0.5).unwrap().add_semicircle(0.1 * scale * scale).unwrap()
+        Law::empirical(&[scale, 3.0 * scale])
+            .unwrap()
+            .gram(0.5)
+            .unwrap()
+            .add_marchenko_pastur(scale * scale, -3.0)
+            .unwrap()
+            .add_semicircle(0.1 * scale * scale)
+            .unwrap()
     };
     for scale in [1e-150, 1e150] {
         close(law(scale).cdf(scale), law(1.0).cdf(1.0), 1e-14);
@@ -176,6 +185,92 @@ fn odd_scales_give_the_same_law() {
     let far = Law::empirical(&[1e9 - 1.0, 1e9 + 1.0]).unwrap().add_semicircle(0.25).unwrap();
     close(far.variance(), 1.25, 1e-12);
     close(far.cdf(1e9), 0.5, 1e-14);
+}
+
+#[test]
+fn a_marchenko_pastur_term_alone_is_that_law() {
+    for size in [1e-3, 0.3, 0.5, 0.999, 1.0, 1.001, 2.0, 30.0, 1e3_f64] {
+        for skewness in [size, -size] {
+            let found = Law::point_mass(0.5).unwrap().add_marchenko_pastur(9.0, skewness).unwrap();
+            let scale = 3.0 / skewness;
+            let expected = Law::marchenko_pastur(size * size).unwrap().affine(scale, 0.5 - scale).unwrap();
+
+            all_close(&flatten(found.bands()), &flatten(expected.bands()), 1e-11);
+            all_close(&flatten(found.atoms()), &flatten(expected.atoms()), 1e-14);
+            let (low, high) = expected.bands()[0];
+            for x in [0.01, 0.4, 0.99].map(|share| low + share * (high - low)) {
+                // The distribution function of `expected` divides its rounding by the ratio.
+                close(found.cdf(x), expected.cdf(x), 1e-11 + 1e-15 / (size * size));
+                close(found.pdf(x) / expected.pdf(x), 1.0, 1e-9);
+            }
+            conform(&found, 1e-9);
+        }
+    }
+}
+
+#[test]
+fn marchenko_pastur_terms_with_one_jump_add_their_ranks() {
+    // Both terms have skewness·√variance = 6, and their ranks 1/9 and 4/9 add up to 5/9.
+    let start = Law::discrete(&[-1.0, 0.5, 4.0], &[0.7, 0.2, 0.1]).unwrap();
+    let twice = start.add_marchenko_pastur(4.0, 3.0).unwrap().add_marchenko_pastur(16.0, 1.5).unwrap();
+    let once = start.add_marchenko_pastur(20.0, 6.0 / 20f64.sqrt()).unwrap();
+
+    all_close(&flatten(twice.atoms()), &[-1.0 - 20.0 / 6.0, 0.7 - 5.0 / 9.0], 1e-14);
+    all_close(&flatten(twice.bands()), &flatten(once.bands()), 1e-12);
+    for probability in [0.2, 0.5, 0.9] {
+        close(twice.cdf(once.quantile(probability)), probability, 1e-13);
+    }
+}
+
+#[test]
+fn a_slight_skewness_is_nearly_a_semicircle() {
+    let start = Law::empirical(&[-1.0, 0.0, 2.0]).unwrap();
+    let plain = start.add_semicircle(0.1).unwrap();
+    for skewness in [0.0, 1e-300, -1e-15, 1e-12, -1e-8, 1e-4_f64] {
+        let law = start.add_marchenko_pastur(0.1, skewness).unwrap();
+        let tolerance = skewness.abs() + 1e-14;
+        all_close(&flatten(law.bands()), &flatten(plain.bands()), tolerance);
+        close(law.cdf(0.1), plain.cdf(0.1), tolerance);
+        close(law.moment(3) - plain.moment(3), skewness * 0.1f64.powf(1.5), 1e-14);
+        conform(&law, 1e-11);
+    }
+}
+
+#[test]
+fn marchenko_pastur_terms_match_real_matrices() {
+    let size = 400;
+    let points: Vec<f64> = (0..size).map(|i| if i < 300 { -1.0 } else { 2.0 }).collect();
+    let start = Law::empirical(&points).unwrap();
+
+    for (samples, sign) in [(50, 1.0), (200, -1.0), (400, 1.0)] {
+        let normal = Normal::new(0.0, (samples as f64).sqrt().recip()).unwrap();
+        let mut rng = rng(1);
+        let factor = Array2::from_shape_simple_fn((size, samples), || normal.sample(&mut rng));
+        let centred = Symmetric::try_from(factor.dot(&factor.t()) - Array2::<f64>::eye(size)).unwrap();
+        let skewness = sign * (size as f64 / samples as f64).sqrt();
+        let esd = diagonal(&points).plus(&centred.times(skewness.recip()).unwrap()).unwrap().spectrum().unwrap();
+
+        // Rigidity keeps the distance at a few times 1/N.
+        assert!(esd.ks_distance(&start.add_marchenko_pastur(1.0, skewness).unwrap()) < 0.02);
+        assert!(esd.ks_distance(&start.add_marchenko_pastur(1.0, -skewness).unwrap()) > 0.05);
+    }
+}
+
+#[test]
+fn marchenko_pastur_terms_on_awkward_inputs() {
+    let square = Law::marchenko_pastur(1.0).unwrap();
+    let inputs = [
+        square.gram(2.0).unwrap(),
+        Law::empirical(&[0.0, 1e-17, 1.0, 1.0 + f64::EPSILON]).unwrap(),
+        Law::empirical(&[-1.0, 0.0, 0.0, 1.0]).unwrap(),
+        Law::semicircle(1.0).unwrap(),
+        square,
+    ];
+    for input in inputs {
+        for skewness in [0.1, 1.0, -1.0, 2f64.sqrt(), 2.0, -2.0, 300.0] {
+            conform(&input.add_marchenko_pastur(1.0, skewness).unwrap(), 1e-7);
+        }
+    }
 }
 
 #[test]
@@ -265,6 +360,9 @@ fn statrs_traits_delegate() {
 fn bad_laws_are_refused() {
     fails!(Law::semicircle(-1.0), Error::InvalidParameter { .. });
     fails!(Law::marchenko_pastur(0.0), Error::InvalidParameter { .. });
+    for (variance, skewness) in [(-1.0, 1.0), (1.0, f64::NAN), (1.0, -1001.0)] {
+        fails!(Law::semicircle(1.0).unwrap().add_marchenko_pastur(variance, skewness), Error::InvalidParameter { .. });
+    }
     fails!(Law::empirical(&[]), Error::Empty { .. });
     fails!(Law::empirical(&[1.0, f64::NAN]), Error::NonFiniteElement { index: 1, .. });
     fails!(Law::discrete(&[1.0], &[0.0]), Error::InvalidParameter { .. });
@@ -283,7 +381,7 @@ proptest! {
     #[test]
     fn every_chain_conforms(
         atoms in prop::collection::vec((prop_oneof![Just(0.0), 0.05..3.0], 0.1..1.0), 1..4),
-        maps in prop::collection::vec((0..5, -2.0..2.0_f64, 0.0..1.0), 1..5),
+        maps in prop::collection::vec((0..7, -2.0..2.0_f64, 0.0..1.0), 1..5),
     ) {
         let (points, weights): (Vec<f64>, Vec<f64>) = atoms.into_iter().unzip();
         let mut law = Law::discrete(&points, &weights).unwrap();
@@ -295,9 +393,28 @@ proptest! {
                 1 => law.add_semicircle(ratio * unit * unit),
                 2 => positive().sample_covariance(ratio),
                 3 => positive().gram(ratio),
+                4 | 5 => law.add_marchenko_pastur(ratio * unit * unit, 10.0 * shift - 5.0),
                 _ => positive().affine(1.0, shift * unit).unwrap().sample_covariance(ratio),
             }.unwrap();
         }
+        conform(&law, 1e-8);
+    }
+
+    #[test]
+    fn every_sum_of_marchenko_pastur_terms_conforms(
+        points in prop::collection::vec(-2.0..2.0, 1..4),
+        terms in prop::collection::vec((-4.0..1.0_f64, -3.0..2.8_f64, prop::bool::ANY), 1..5),
+        noise in prop_oneof![Just(0.0), 1e-3..1.0],
+    ) {
+        let mut law = Law::empirical(&points).unwrap();
+        let mut variance = law.variance() + noise;
+        for (variance_exponent, skewness_exponent, is_reflected) in terms {
+            let skewness = 10f64.powf(skewness_exponent) * if is_reflected { -1.0 } else { 1.0 };
+            law = law.add_marchenko_pastur(10f64.powf(variance_exponent), skewness).unwrap();
+            variance += 10f64.powf(variance_exponent);
+        }
+        let law = law.add_semicircle(noise).unwrap();
+        near(law.variance(), variance, 1e-9);
         conform(&law, 1e-8);
     }
 }

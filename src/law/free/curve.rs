@@ -4,12 +4,16 @@ use std::f64::consts::PI;
 
 use num_complex::Complex64;
 
-use super::Series;
+use super::{Poisson, Series};
+
+/// How often a real u is moved off a pole, each time four times as far. A pole is a few units in the last place wide.
+const MAX_NUDGES: i32 = 6;
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::law) enum Stage {
     Affine { scale: f64, shift: f64 },
     Semicircle { variance: f64 },
+    Poisson(Poisson),
     Covariance { ratio: f64 },
     Gram { ratio: f64 },
 }
@@ -20,37 +24,60 @@ pub(super) struct Jet {
     pub(super) z: Complex64,
     pub(super) dz: Complex64,
     pub(super) g: Complex64,
-    dg: Complex64,
+    pub(super) dg: Complex64,
     /// zG − 1, carried along because forming it cancels at a large z, and is 0·∞ at an atom at 0.
     pub(super) t: Complex64,
-    dt: Complex64,
+    pub(super) dt: Complex64,
+}
+
+/// A point before and after one stage.
+struct Step {
+    input: Jet,
+    output: Jet,
 }
 
 impl Stage {
+    /// The maps, where t = wg − 1:
+    ///
+    /// | Stage | z | G |
+    /// |---|---|---|
+    /// | affine | aw + b | g/a |
+    /// | semicircle | w + sg | g |
+    /// | covariance | w(1 + ct) | g/(1 + ct) |
+    /// | Gram | w(r + t) | 1/(rw) |
     #[inline]
-    fn apply(self, Jet { z: w, dz: dw, g, dg, t, dt }: Jet) -> Jet {
+    fn apply(self, input: Jet) -> Jet {
+        let Jet { z: w, dz: dw, g, dg, t, dt } = input;
         // 1 + t, which is small beside a hard edge.
         let product = || if (t + 1.0).l1_norm() < 0.5 && g.is_finite() { w * g } else { t + 1.0 };
+
         match self {
             Self::Affine { scale, shift } => {
-                let (g, dg) = (g / scale, dg / scale);
-                let (t, dt) = if shift == 0.0 { (t, dt) } else { (t + shift * g, dt + shift * dg) };
-                Jet { z: scale * w + shift, dz: scale * dw, g, dg, t, dt }
+                let moved = Jet { z: scale * w + shift, dz: scale * dw, g: g / scale, dg: dg / scale, t, dt };
+                if shift == 0.0 { moved } else { Jet { t: t + shift * moved.g, dt: dt + shift * moved.dg, ..moved } }
             }
             Self::Semicircle { variance: s } => {
                 Jet { z: w + s * g, dz: dw + s * dg, g, dg, t: t + s * g * g, dt: dt + 2.0 * s * g * dg }
             }
+            Self::Poisson(term) => term.apply(input),
             Self::Covariance { ratio: c } => {
-                let (k, dk) = (if (c - 1.0).abs() < 0.5 { (1.0 - c) + c * product() } else { 1.0 + c * t }, c * dt);
+                let k = if (c - 1.0).abs() < 0.5 { (1.0 - c) + c * product() } else { 1.0 + c * t };
+                let dk = c * dt;
                 let inverse = k.inv();
                 Jet { z: w * k, dz: dw * k + w * dk, g: g * inverse, dg: (dg - g * inverse * dk) * inverse, t, dt }
             }
             Self::Gram { ratio: r } => {
-                let (k, g) = (if (r - 1.0).abs() < 0.5 { (r - 1.0) + product() } else { r + t }, (r * w).inv());
+                let k = if (r - 1.0).abs() < 0.5 { (r - 1.0) + product() } else { r + t };
+                let g = (r * w).inv();
                 Jet { z: w * k, dz: dw * k + w * dt, g, dg: -r * g * g * dw, t: t / r, dt: dt / r }
             }
         }
     }
+}
+
+/// |arg z|/π, which is 0 on the positive axis and 1 on the negative one.
+pub(super) fn half_turns(z: Complex64) -> f64 {
+    if z.im == 0.0 { f64::from(z.re < 0.0) } else { z.im.abs().atan2(z.re) / PI }
 }
 
 #[derive(Clone, Debug)]
@@ -83,6 +110,7 @@ impl Curve {
                 scale.abs() * self.radius + shift.abs()
             }
             Stage::Semicircle { variance } => self.radius + 2.0 * variance.sqrt(),
+            Stage::Poisson(term) => self.radius + term.radius(),
             Stage::Covariance { ratio } | Stage::Gram { ratio } => self.radius * (1.0 + ratio.sqrt()).powi(2),
         };
     }
@@ -105,6 +133,7 @@ impl Curve {
     pub(super) fn far_parameter(&self, z: Complex64) -> Complex64 {
         self.stages.iter().rev().fold(z, |z, stage| match *stage {
             Stage::Affine { scale, shift } => (z - shift) / scale,
+            Stage::Poisson(term) => z - term.mean(),
             Stage::Gram { ratio } => z / ratio,
             _ => z,
         })
@@ -139,15 +168,41 @@ impl Curve {
         self.trace(u, |_, _, _| {})
     }
 
+    /// The last stage's input and output at a real `u`.
+    ///
+    /// Exactly on an atom G is infinite and the formulas give NaN, although z may be smooth there. A neighbour stands in.
+    fn last_step(&self, u: f64) -> Step {
+        let step_at = |u: f64| {
+            let mut last_input = None;
+            let output = self.trace(u.into(), |_, input, _| last_input = Some(*input));
+            Step { input: last_input.unwrap_or(output), output }
+        };
+
+        let least_nudge = f64::EPSILON * u.abs().max(f64::EPSILON);
+        let mut step = step_at(u);
+        for nudges in 0..MAX_NUDGES {
+            if step.output.z.is_finite() && step.output.dz.is_finite() {
+                break;
+            }
+            step = step_at(u + least_nudge * 4f64.powi(nudges));
+        }
+        step
+    }
+
+    /// z at a real `u`.
     pub(super) fn position(&self, u: f64) -> f64 {
-        self.at(u.into()).z.re
+        self.last_step(u).output.z.re
+    }
+
+    /// dz/du at a real `u`.
+    pub(super) fn velocity(&self, u: f64) -> f64 {
+        self.last_step(u).output.dz.re
     }
 
     /// The last stage's argument w, and its dz/dw, at a real `u`.
     pub(super) fn last_slope(&self, u: f64) -> (f64, f64) {
-        let mut last = (f64::NAN, f64::NAN);
-        self.trace(u.into(), |_, input, output| last = (input.z.re, output.dz.re / input.dz.re));
-        last
+        let Step { input, output } = self.last_step(u);
+        (input.z.re, output.dz.re / input.dz.re)
     }
 
     /// The point at `u`, and whether every stage's argument is on the right side of the axis.
@@ -166,17 +221,18 @@ impl Curve {
 
     /// The mass above the real point z(u), which is Im ∫log(z − x)dμ(x)/π. Each stage adds the integral of G dz.
     pub(super) fn mass_above(&self, u: Complex64) -> f64 {
-        let turn = |z: Complex64| if z.im == 0.0 { f64::from(z.re < 0.0) } else { z.im.abs().atan2(z.re) / PI };
-        let mut above = self.null_mass * turn(u) + self.atoms.iter().map(|&(x, mass)| mass * turn(u - x)).sum::<f64>();
+        let mut above =
+            self.null_mass * half_turns(u) + self.atoms.iter().map(|&(x, mass)| mass * half_turns(u - x)).sum::<f64>();
         self.trace(u, |stage, Jet { z: w, g, t, .. }, output| {
             above = match stage {
                 Stage::Affine { scale, .. } if scale < 0.0 => 1.0 - above,
                 Stage::Affine { .. } => above,
                 Stage::Semicircle { variance } => above - variance * g.re * g.im.abs() / PI,
+                Stage::Poisson(term) => above + term.mass_gained(*g),
                 Stage::Covariance { ratio } => {
-                    above - t.im.abs() / PI + (1.0 - ratio.recip()) * (turn(output.z) - turn(*w))
+                    above - t.im.abs() / PI + (1.0 - ratio.recip()) * (half_turns(output.z) - half_turns(*w))
                 }
-                Stage::Gram { ratio } => (above - t.im.abs() / PI) / ratio + (1.0 - ratio.recip()) * turn(*w),
+                Stage::Gram { ratio } => (above - t.im.abs() / PI) / ratio + (1.0 - ratio.recip()) * half_turns(*w),
             };
         });
         above

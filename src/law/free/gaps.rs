@@ -5,17 +5,17 @@
 
 use rayon::prelude::*;
 
-use super::{Curve, Interval};
-use crate::roots::Bracket;
+use super::{Curve, Interval, Poisson};
+use crate::roots::{self, Bracket};
+
+/// G is read this far inside a gap, relative to u. On the end itself it may be infinite, with either sign.
+const INSET: f64 = 4.0 * f64::EPSILON;
+
+/// The most doublings of a step along an unbounded gap. Their square is still within the range of `f64`.
+const MAX_DOUBLINGS: i32 = 500;
 
 /// The gaps of `curve`, from the `gaps` before its last stage and the u of that stage's `poles`.
-pub(super) fn surviving(curve: &Curve, gaps: &[Interval], mut poles: Vec<f64>) -> Vec<Interval> {
-    poles.sort_by(f64::total_cmp);
-    let mut pieces = Vec::new();
-    for &(low, high) in gaps {
-        let inside = poles.iter().copied().filter(|&pole| low < pole && pole < high);
-        pieces.extend([low].into_iter().chain(inside.clone()).zip(inside.chain([high])));
-    }
+pub(super) fn surviving(curve: &Curve, gaps: &[Interval], poles: Vec<f64>) -> Vec<Interval> {
     let shrink = |&(low, high): &Interval| {
         let inside = match (low.is_finite(), high.is_finite()) {
             (true, true) => rising_between(curve, low, high)?,
@@ -24,12 +24,48 @@ pub(super) fn surviving(curve: &Curve, gaps: &[Interval], mut poles: Vec<f64>) -
         };
         Some((edge(curve, inside, low), edge(curve, inside, high)))
     };
-    pieces.par_iter().with_min_len(16).filter_map(shrink).collect()
+    cut(gaps, poles).par_iter().with_min_len(16).filter_map(shrink).collect()
+}
+
+/// The u of the poles that `term` would have as the next stage of `curve`, which has these `gaps` and `atoms`.
+///
+/// G is monotone from one atom or edge to the next, so it passes 1/κ at most once there.
+pub(super) fn poles_of(term: Poisson, curve: &Curve, gaps: &[Interval], atoms: Vec<f64>) -> Vec<f64> {
+    let denominator = |u: f64| term.denominator(curve.at(u.into()).g).re;
+    let inset = |end: f64| INSET * end.abs().max(1.0);
+    // Far out G vanishes, and the denominator is 1.
+    let far = |end: f64, side: f64| outwards(end, side).find(|&u| denominator(u) > 0.0);
+
+    let pole = |&(low, high): &Interval| {
+        let start = if low.is_finite() { low + inset(low) } else { far(high, -1.0)? };
+        let end = if high.is_finite() { high - inset(high) } else { far(low, 1.0)? };
+        let changes_sign = start < end && (denominator(start) < 0.0) != (denominator(end) < 0.0);
+        changes_sign.then(|| roots::between(denominator, start, end))
+    };
+    cut(gaps, atoms).par_iter().with_min_len(16).filter_map(pole).collect()
+}
+
+/// The pieces into which some `points` cut the gaps.
+fn cut(gaps: &[Interval], mut points: Vec<f64>) -> Vec<Interval> {
+    points.sort_by(f64::total_cmp);
+    points.dedup();
+
+    let mut pieces = Vec::new();
+    for &(low, high) in gaps {
+        let inside = points.iter().copied().filter(|&point| low < point && point < high);
+        pieces.extend([low].into_iter().chain(inside.clone()).zip(inside.chain([high])));
+    }
+    pieces
+}
+
+/// Points ever further from `end`, on one `side` of it.
+fn outwards(end: f64, side: f64) -> impl Iterator<Item = f64> {
+    (0..MAX_DOUBLINGS).map(move |doublings| end + side * (1.0 + end.abs()) * 2f64.powi(doublings))
 }
 
 /// dz/du, signed so that it is positive in gaps. At a pole it is negative.
 fn rise(curve: &Curve, u: f64) -> f64 {
-    (curve.orientation() * curve.at(u.into()).dz.re).max(f64::MIN)
+    (curve.orientation() * curve.velocity(u)).max(f64::MIN)
 }
 
 /// The point from `inside` towards `end` at which z stops rising. The end itself may be a pole.
@@ -42,7 +78,7 @@ fn edge(curve: &Curve, inside: f64, end: f64) -> f64 {
 
 /// A point of rising z on an unbounded piece. Far enough out there always is one.
 fn rising_beyond(curve: &Curve, end: f64, side: f64) -> Option<f64> {
-    (0..500).map(|doublings| end + side * (1.0 + end.abs()) * 2f64.powi(doublings)).find(|&u| rise(curve, u) > 0.0)
+    outwards(end, side).find(|&u| rise(curve, u) > 0.0)
 }
 
 /// A point of rising z on a bounded piece, by golden-section search for the top of the slope.

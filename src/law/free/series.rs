@@ -32,6 +32,7 @@ impl Series {
             Stage::Semicircle { variance } => {
                 Self::Cumulants(map(self.cumulants(), &|k, cumulant| cumulant + at(2, k, variance)))
             }
+            Stage::Poisson(term) => Self::Cumulants(map(self.cumulants(), &|k, cumulant| cumulant + term.cumulant(k))),
             // ZᵀTZ is a compound free Poisson law, and the covariance has the same nonzero eigenvalues.
             Stage::Gram { ratio } => Self::Cumulants(map(self.moments(), &|k, moment| ratio.powi(k - 1) * moment)),
             Stage::Covariance { ratio } => {
