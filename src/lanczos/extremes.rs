@@ -1,20 +1,55 @@
 //! Extreme eigenpairs, by block Lanczos with full orthogonalisation and thick restarts.
+//!
+//! The eigenpairs (θ, v) of the operator's projection on a subspace approximate its own, and their residuals Mv − θv span
+//! the next block of the Krylov space. A full subspace is cut back to the half nearest the wanted end. That forgets the
+//! other end, which a graded spectrum then has to find again and again; so where a restart gains little, the subspace is
+//! doubled instead.
+//!
+//! With exact products a residual is orthogonal to the subspace. Its part inside therefore measures the operator's own
+//! errors, and no step can remove that part.
 
-use ndarray::{Array2, ArrayView2, Axis, aview1, s};
+use std::ops::Range;
 
+use ndarray::{Array2, Axis};
+
+use super::subspace::Subspace;
 use crate::ensemble::gaussian_matrix;
 use crate::error::{self, Error, Result};
-use crate::linalg::{self, add_scaled, dot, product};
-use crate::matrix::{Eigen, Operator, apply_to_rows, check_symmetry, probe_generator};
+use crate::linalg;
+use crate::matrix::{Eigen, Operator, probe_generator};
 
-/// The residual ‖Mv − λv‖ at which a pair has converged, relative to ‖M‖.
+/// The residual that is sought, relative to the eigenvalue; and the one that is promised, relative to ‖M‖.
 const TOLERANCE: f64 = 1e-10;
+/// The residual that rounding in `f64` allows, relative to ‖M‖.
+const ROUNDING: f64 = 1e-13;
+/// A residual within this multiple of its part inside the subspace is as small as the operator allows.
+const NOISE_MARGIN: f64 = 2.0;
+/// Errors beyond this share of ‖M‖ are not those of `f32` or of finite differences: the operator is not symmetric.
+const MAX_NOISE: f64 = 1e-3;
+
+const MAX_PAIRS: usize = 256;
 const MAX_PRODUCTS: usize = 5000;
+
+/// The subspace starts with room for this many vectors, and some more for each pair. That suits the edge of a bulk.
+const BASE_CAPACITY: usize = 60;
+const CAPACITY_PER_PAIR: usize = 6;
+/// The search has stalled if more than this share of the residual is left from one full subspace to the next.
+const STALLED: f64 = 0.5;
+/// The subspace grows no further than this many vectors, whose projection takes seconds to diagonalise.
+const MAX_CAPACITY: usize = 2048;
+/// Nor does its basis grow beyond this many numbers. With the images that is 256 MiB.
+const MAX_NUMBERS: usize = 1 << 24;
+/// The projection is diagonalised whenever the subspace has grown by one part in this many. That wastes few products.
+const GROWTH_PARTS: usize = 8;
 
 /// The `count` largest eigenvalues of an operator, with repeats, and their eigenvectors.
 ///
-/// Each pair has a residual ‖Mv − λv‖ within 1e-10·‖M‖. An outlier takes a dozen products, and the edge of a bulk some
-/// hundreds.
+/// Each pair has a residual ‖Mv − λv‖ within 1e-10·‖M‖. The search goes on to 1e-10·|λ| or 1e-13·‖M‖ where it can, so a far
+/// outlier does not blur the other eigenvalues. An operator with coarser products, as in `f32`, is solved to their
+/// precision.
+///
+/// An outlier takes a dozen products, and the edge of a bulk some hundreds. Where eigenvalues crowd towards the end, it can
+/// take N or more, and up to 256 MiB of vectors.
 ///
 /// ```
 /// use gep::{Symmetric, lanczos, ndarray::{Array1, Array2}};
@@ -30,7 +65,7 @@ const MAX_PRODUCTS: usize = 5000;
 /// The count is 0, or above N or 256; the operator fails, is not finite or is not symmetric; or 5000 products are not
 /// enough.
 pub fn largest(operator: &impl Operator, count: usize) -> Result<Eigen> {
-    extremes(operator, count, true)
+    extremes(operator, count, End::Top)
 }
 
 /// The `count` smallest eigenvalues of an operator, with repeats, and their eigenvectors.
@@ -39,108 +74,116 @@ pub fn largest(operator: &impl Operator, count: usize) -> Result<Eigen> {
 ///
 /// As for [`largest`].
 pub fn smallest(operator: &impl Operator, count: usize) -> Result<Eigen> {
-    extremes(operator, count, false)
+    extremes(operator, count, End::Bottom)
 }
 
-fn extremes(operator: &impl Operator, count: usize, from_top: bool) -> Result<Eigen> {
+#[derive(Clone, Copy)]
+enum End {
+    Bottom,
+    Top,
+}
+
+impl End {
+    /// The ranks of the `count` values at this end of an ascending list.
+    fn ranks(self, count: usize, length: usize) -> Range<usize> {
+        match self {
+            Self::Bottom => 0..count,
+            Self::Top => length - count..length,
+        }
+    }
+}
+
+fn extremes(operator: &impl Operator, count: usize, end: End) -> Result<Eigen> {
     let size = operator.size();
-    error::count("the number of eigenpairs", count, size.min(256))?;
-    let wanted = |of: usize, count: usize| if from_top { of - count..of } else { 0..count };
-    let mut space = Subspace::new((60 + 6 * count).min(size), size)?;
+    error::count("the number of eigenpairs", count, size.min(MAX_PAIRS))?;
+    let max_capacity = size.min(MAX_CAPACITY).min(MAX_NUMBERS / size);
+    let mut space = Subspace::new(size.min(BASE_CAPACITY + CAPACITY_PER_PAIR * count), size)?;
+
     // A block as wide as `count` finds that many copies of a repeated eigenvalue.
-    let mut directions = gaussian_matrix(count.max(2).min(size), size, &mut probe_generator(0))?;
+    let mut directions = gaussian_matrix(count, size, &mut probe_generator(0))?;
+    let mut products = 0;
     let mut norm = 0.0_f64;
-    for _ in 0..MAX_PRODUCTS {
-        if !space.extend(operator, directions)? {
+    let mut residual_when_last_full = f64::INFINITY;
+    loop {
+        let made = advance(&mut space, operator, directions, MAX_PRODUCTS - products)?;
+        products += made;
+
+        let ritz = space.ritz()?;
+        norm = norm.max(linalg::largest_magnitude(&ritz.values));
+        let ranks = end.ranks(count, space.length());
+        let values = &ritz.values[ranks.clone()];
+        let pairs = space.pairs(&ritz, ranks)?;
+        let open = OpenPairs::find(&space, values, &pairs.residuals, norm)?;
+
+        let is_full = space.length() + open.rows.len() > space.capacity() && space.capacity() < size;
+        let has_stalled = is_full && open.worst_residual > STALLED * residual_when_last_full;
+        let can_grow = space.capacity() < max_capacity;
+        let must_stop = made == 0 || products == MAX_PRODUCTS;
+        let is_near_enough = (must_stop || (has_stalled && !can_grow)) && open.worst_residual <= TOLERANCE * norm;
+        if open.rows.is_empty() || is_near_enough {
+            return Ok(Eigen { values: values.to_vec(), vectors: pairs.vectors.reversed_axes() });
+        }
+        if must_stop {
+            return Err(Error::NotConverged {
+                name: "Lanczos",
+                advice: "the extreme eigenvalues are too tightly packed; use an operator that spreads them, such as an \
+                         inverse, or the dense solver",
+            });
+        }
+
+        directions = linalg::copy(&pairs.residuals.select(Axis(0), &open.rows))?;
+        if is_full {
+            residual_when_last_full = open.worst_residual;
+            if has_stalled && can_grow {
+                space = space.enlarged(max_capacity.min(2 * space.capacity()))?;
+            } else {
+                space.restart(&ritz, end.ranks(space.length() / 2, space.length()))?;
+            }
+        }
+    }
+}
+
+/// Adds `directions` to the subspace, and some of the Krylov blocks that follow them. Returns the number of products.
+fn advance(
+    space: &mut Subspace,
+    operator: &impl Operator,
+    mut directions: Array2<f64>,
+    budget: usize,
+) -> Result<usize> {
+    let goal = space.capacity().min(space.length() + space.length() / GROWTH_PARTS);
+    let mut products = 0;
+    while let Some(images) = space.extend(operator, directions)? {
+        products += 1;
+        if products == budget || space.length() + images.nrows() > goal {
             break;
         }
-        let (values, rotation) = linalg::eigenpairs(linalg::copy(&space.projection())?.view())?;
-        norm = norm.max(linalg::largest_magnitude(&values));
-        let chosen = wanted(space.length, count);
-        let (vectors, mut residuals) = space.combine(rotation.slice(s![.., chosen.clone()]))?;
-        residuals -= &(&vectors * &aview1(&values[chosen.clone()]).insert_axis(Axis(1)));
-
-        let is_open = |&row: &usize| linalg::norm(&linalg::flat(&residuals)[row * size..][..size]) > TOLERANCE * norm;
-        let open: Vec<usize> = (0..count).filter(is_open).collect();
-        if open.is_empty() {
-            return Ok(Eigen { values: values[chosen].to_vec(), vectors: vectors.reversed_axes() });
-        }
-        // The residuals span the next block of the Krylov space.
-        directions = linalg::copy(&residuals.select(Axis(0), &open))?;
-        if space.length + open.len() > space.basis.nrows() && space.basis.nrows() < size {
-            let kept = wanted(space.length, space.length / 2);
-            space.restart(rotation.slice(s![.., kept.clone()]), &values[kept])?;
-        }
+        directions = images;
     }
-    Err(Error::NotConverged {
-        name: "Lanczos",
-        advice: "the extreme eigenvalues are too tightly packed, or the operator is noisier than 1e-10",
-    })
+    Ok(products)
 }
 
-/// An orthonormal basis V, one vector a row, with its images and the projection VMVᵀ.
-struct Subspace {
-    basis: Array2<f64>,
-    images: Array2<f64>,
-    projection: Array2<f64>,
-    length: usize,
+/// The pairs that more steps would improve.
+struct OpenPairs {
+    rows: Vec<usize>,
+    worst_residual: f64,
 }
 
-impl Subspace {
-    fn new(capacity: usize, size: usize) -> Result<Self> {
-        let (basis, images) = (linalg::zeros(capacity, size)?, linalg::zeros(capacity, size)?);
-        Ok(Self { basis, images, projection: linalg::zeros(capacity, capacity)?, length: 0 })
-    }
-
-    fn projection(&self) -> ArrayView2<'_, f64> {
-        self.projection.slice(s![..self.length, ..self.length])
-    }
-
-    /// Adds what is new in `directions`, and says whether there was any.
-    fn extend(&mut self, operator: &impl Operator, mut directions: Array2<f64>) -> Result<bool> {
-        let (start, size) = (self.length, self.basis.ncols());
-        for direction in linalg::flat_mut(&mut directions).chunks_mut(size) {
-            let original = linalg::norm(direction);
-            // Twice, because one pass leaves as much as it cancels digits.
-            for _ in 0..2 {
-                for vector in linalg::flat(&self.basis).chunks(size).take(self.length) {
-                    add_scaled(direction, -dot(direction, vector), vector);
-                }
+impl OpenPairs {
+    fn find(space: &Subspace, values: &[f64], residuals: &Array2<f64>, norm: f64) -> Result<Self> {
+        let mut open = Self { rows: Vec::new(), worst_residual: 0.0 };
+        for (row, residual) in linalg::flat(residuals).chunks(residuals.ncols()).enumerate() {
+            let length = linalg::norm(residual);
+            if length <= (TOLERANCE * values[row].abs()).max(ROUNDING * norm) {
+                continue;
             }
-            let length = linalg::norm(direction);
-            if length > 1e-8 * original && self.length < self.basis.nrows() {
-                self.basis.row_mut(self.length).assign(&(&aview1(direction) / length));
-                self.length += 1;
+
+            let noise = space.length_inside(residual);
+            error::require(noise <= MAX_NOISE * norm, "uᵀMv − vᵀMu", noise, "0, as it is for a symmetric operator")?;
+            if length > NOISE_MARGIN * noise {
+                open.rows.push(row);
+                open.worst_residual = open.worst_residual.max(length);
             }
         }
-        if self.length == start {
-            return Ok(false);
-        }
-        let added = linalg::copy(&self.basis.slice(s![start..self.length, ..]))?;
-        let images = apply_to_rows(operator, &added)?;
-        if start == 0 && self.length > 1 {
-            check_symmetry(&added, &images)?;
-        }
-        self.images.slice_mut(s![start..self.length, ..]).assign(&images);
-        let overlaps = product(images.view(), self.basis.slice(s![..self.length, ..]).t())?;
-        self.projection.slice_mut(s![start..self.length, ..self.length]).assign(&overlaps);
-        linalg::mirror_lower(self.projection.slice_mut(s![..self.length, ..self.length]));
-        Ok(true)
-    }
-
-    /// The vectors whose coordinates are the columns of `weights`, and their images.
-    fn combine(&self, weights: ArrayView2<f64>) -> Result<(Array2<f64>, Array2<f64>)> {
-        let of = |rows: &Array2<f64>| product(weights.t(), rows.slice(s![..self.length, ..]));
-        Ok((of(&self.basis)?, of(&self.images)?))
-    }
-
-    /// Keeps only some eigenvectors of the projection.
-    fn restart(&mut self, weights: ArrayView2<f64>, values: &[f64]) -> Result<()> {
-        let (basis, images) = self.combine(weights)?;
-        self.length = values.len();
-        self.basis.slice_mut(s![..self.length, ..]).assign(&basis);
-        self.images.slice_mut(s![..self.length, ..]).assign(&images);
-        self.projection.slice_mut(s![..self.length, ..self.length]).assign(&Array2::from_diag(&aview1(values)));
-        Ok(())
+        Ok(open)
     }
 }

@@ -5,8 +5,11 @@
 
 mod distribution;
 mod extremes;
+mod orthogonal;
 mod quadrature;
+mod recurrence;
 mod rule;
+mod subspace;
 
 pub use distribution::SpectralDensity;
 pub use extremes::{largest, smallest};

@@ -1,20 +1,32 @@
-//! The Lanczos recurrence on a block of random probes.
+//! Stochastic Lanczos quadrature: its settings, and the loop over a block of random probes.
 
 use std::ops::ControlFlow;
 
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::{SpectralDensity, rule::Rule};
+use super::distribution::SpectralDensity;
+use super::recurrence::Recurrence;
+use super::rule::Rule;
 use crate::error::{self, Result};
-use crate::linalg::{self, add_scaled, dot};
+use crate::linalg;
 use crate::matrix::{Operator, apply_to_rows, check_symmetry, probe_generator, sign_probes};
 use crate::progress::{Callback, Progress};
 
+/// Each probe's rule comes from a dense eigenproblem with one row a step.
+const MAX_STEPS: usize = 2000;
+/// The probes keep their earliest vectors, up to this many numbers in all: 32 MiB.
+const KEPT_NUMBERS: usize = 1 << 22;
+/// However long the vectors are, a probe keeps this many. They hold the eigenvectors of two far outliers.
+const MIN_KEPT: usize = 4;
+/// A thread is given vectors of at least this many numbers in all, to repay the hand-over.
+const TASK_NUMBERS: usize = 1 << 14;
+
 /// Estimates an operator's spectral distribution by stochastic Lanczos quadrature.
 ///
-/// Each step is one product with a block of probes. The standard error of the distribution function is at most
-/// 0.71/√(N·probes), and 20 steps resolve a semicircle to about 0.2%.
+/// Each step is one product with a block of probes. Their noise in the distribution function is at most 0.71/√(N·probes),
+/// and 20 steps resolve a semicircle to about 0.2%. A far outlier costs one step. Eigenvalues that crowd together, as those
+/// of a power law do near 0, need many more steps, and the standard errors show where.
 ///
 /// ```
 /// use gep::{Goe, Law, lanczos, prelude::*, rand::rngs::ChaCha8Rng};
@@ -67,57 +79,39 @@ impl<'a, O: Operator> Quadrature<'a, O> {
     /// A setting is out of range; or the operator fails, is not finite or is not symmetric.
     pub fn run(mut self) -> Result<SpectralDensity> {
         let size = error::count("the size of the operator", self.operator.size(), usize::MAX)?;
-        let steps = error::count("the number of steps", self.steps, 2000)?;
+        let steps = error::count("the number of steps", self.steps, MAX_STEPS)?;
         let mut current = sign_probes(self.probes, size, &mut probe_generator(self.seed))?;
         let mut previous = linalg::zeros(self.probes, size)?;
-        let mut recurrences = vec![Recurrence::default(); self.probes];
+
+        let kept = (KEPT_NUMBERS / current.len()).max(MIN_KEPT).min(steps);
+        let mut recurrences = (0..self.probes).map(|_| Recurrence::new(kept, size)).collect::<Result<Vec<_>>>()?;
         for step in 0..steps {
             let mut next = apply_to_rows(&self.operator, &current)?;
             if step == 0 {
                 check_symmetry(&current, &next)?;
             }
-            let rows = |vectors| linalg::flat(vectors).par_chunks(size);
-            let rows = linalg::flat_mut(&mut next).par_chunks_mut(size).zip(rows(&current).zip(rows(&previous)));
-            (recurrences.par_iter_mut().zip(rows).with_min_len(1 + (1 << 14) / size))
-                .for_each(|(recurrence, (next, (current, previous)))| recurrence.advance(next, current, previous));
-            previous = std::mem::replace::<Array2<f64>>(&mut current, next);
+            advance_all(&mut recurrences, &mut next, &current, &previous);
+            previous = std::mem::replace(&mut current, next);
+
             let cancelled = self.progress.report(step + 1, steps).is_break();
-            if cancelled || recurrences.iter().all(Recurrence::is_complete) {
+            if cancelled || recurrences.iter().all(|recurrence| recurrence.jacobi.is_complete()) {
                 break;
             }
         }
-        let rules = recurrences.par_iter().map(|recurrence| Rule::new(&recurrence.diagonal, &recurrence.beside));
+
+        let noise = recurrences.iter().map(Recurrence::noise).fold(0.0, f64::max);
+        let rules = recurrences.into_par_iter().map(|recurrence| Rule::new(recurrence.jacobi, noise));
         Ok(SpectralDensity::new(rules.collect::<Result<_>>()?))
     }
 }
 
-/// The tridiagonal matrix that one probe has built. The last of `beside` leads to the next vector.
-#[derive(Clone, Default)]
-struct Recurrence {
-    diagonal: Vec<f64>,
-    beside: Vec<f64>,
-}
+/// One step of every probe. Each has its row in the three arrays.
+fn advance_all(recurrences: &mut [Recurrence], next: &mut Array2<f64>, current: &Array2<f64>, previous: &Array2<f64>) {
+    let size = next.ncols();
+    let next = linalg::flat_mut(next).par_chunks_mut(size);
+    let current = linalg::flat(current).par_chunks(size);
+    let previous = linalg::flat(previous).par_chunks(size);
 
-impl Recurrence {
-    /// Whether the probe's Krylov space is exhausted, so that its rule is exact.
-    fn is_complete(&self) -> bool {
-        self.beside.last() == Some(&0.0)
-    }
-
-    /// Turns `next`, the image of `current`, into the next unit vector.
-    ///
-    /// Orthogonality is left to decay. That repeats converged nodes and shares out their weight, which is harmless.
-    fn advance(&mut self, next: &mut [f64], current: &[f64], previous: &[f64]) {
-        if self.is_complete() {
-            return;
-        }
-        add_scaled(next, -self.beside.last().unwrap_or(&0.0), previous);
-        let projection = dot(next, current);
-        add_scaled(next, -projection, current);
-        self.diagonal.push(projection);
-        let scale = linalg::largest_magnitude(&self.diagonal).max(linalg::largest_magnitude(&self.beside));
-        let length = Some(linalg::norm(next)).filter(|&length| length > 1e-12 * scale).unwrap_or(0.0);
-        self.beside.push(length);
-        next.iter_mut().for_each(|entry| *entry = if length > 0.0 { *entry / length } else { 0.0 });
-    }
+    let probes = (recurrences, next, current, previous).into_par_iter().with_min_len(1 + TASK_NUMBERS / size);
+    probes.for_each(|(recurrence, next, current, previous)| recurrence.advance(next, current, previous));
 }

@@ -1,70 +1,157 @@
 //! One probe's Gauss rule, and the distribution function that interpolates it.
+//!
+//! The nodes are the eigenvalues of the probe's tridiagonal matrix, and the weights are the squared first entries of its
+//! eigenvectors. At a node the true distribution function lies between the weights summed without and with it (the
+//! Chebyshev–Markov–Stieltjes inequalities). Steps would err by half a weight, about 1/steps, so the midpoints are joined
+//! by lines instead, with two limits:
+//!
+//! - An eigenvalue lies within a node's residual, so no weight is spread further than that. Gaps stay empty, and
+//!   converged nodes stay atoms.
+//! - The spectrum may end at the outermost nodes, so their weight is spread inwards only.
 
+use std::ops::RangeInclusive;
+
+use super::recurrence::Jacobi;
 use crate::error::Result;
 use crate::linalg;
 
-/// A node of a rule. About half its weight is spread evenly over each of the two stretches beside it.
+/// Weights are raised to this, so that their ratios exist.
+const LEAST_WEIGHT: f64 = 1e-300;
+/// The most by which the share of a weight on one side differs from a half. A larger correction means that the weights
+/// are not smooth, and then it does not apply.
+const MAX_TILT: f64 = 0.2;
+
+/// The part of a node's weight that is spread evenly on one side of it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stretch {
+    share: f64,
+    /// 0 where the weight stays on the node.
+    pub(super) length: f64,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Node {
     pub(super) position: f64,
     pub(super) weight: f64,
-    /// The lengths of the stretches below and above. Both are 0 for an atom.
-    pub(super) spread: [f64; 2],
-    /// The shares of the weight below and above.
-    shares: [f64; 2],
+    /// Whether the node has converged on an eigenvalue.
+    pub(super) is_atom: bool,
+    pub(super) below: Stretch,
+    pub(super) above: Stretch,
+}
+
+impl Node {
+    /// The stretch on the same side as `x`.
+    fn towards(&self, x: f64) -> Stretch {
+        if x < self.position { self.below } else { self.above }
+    }
+}
+
+/// The nodes of a Gauss rule in ascending order, with their weights and their residuals ‖Mv − θv‖.
+#[derive(Clone, Debug)]
+pub(super) struct Gauss {
+    pub(super) positions: Vec<f64>,
+    pub(super) weights: Vec<f64>,
+    residuals: Vec<f64>,
+}
+
+impl Gauss {
+    pub(super) fn new(jacobi: &Jacobi) -> Result<Self> {
+        let last = jacobi.steps() - 1;
+        let mut matrix = linalg::zeros(last + 1, last + 1)?;
+        matrix.diag_mut().assign(&ndarray::aview1(&jacobi.diagonal));
+        for (i, &entry) in jacobi.beside[..last].iter().enumerate() {
+            matrix[[i, i + 1]] = entry;
+            matrix[[i + 1, i]] = entry;
+        }
+
+        let (positions, vectors) = linalg::eigenpairs(matrix.view())?;
+        let weights = vectors.row(0).iter().map(|entry| (entry * entry).max(LEAST_WEIGHT)).collect();
+        let residuals = vectors.row(last).iter().map(|entry| jacobi.beside[last] * entry.abs()).collect();
+        Ok(Self { positions, weights, residuals })
+    }
+
+    /// The share of a node's weight that lies below it.
+    ///
+    /// Summing to the middle of a weight is the trapezoid rule. The tilt is its Euler–Maclaurin correction.
+    fn share_below(&self, k: usize) -> f64 {
+        let before = k.checked_sub(1).map_or(0.0, |j| self.weights[j]);
+        let after = self.weights.get(k + 1).unwrap_or(&0.0);
+        let tilt = (after - before) / (24.0 * self.weights[k]);
+        0.5 - tilt.clamp(-MAX_TILT, MAX_TILT)
+    }
+
+    /// The part of the way to the neighbour `j` that node `k` fills, so that the density between the two is constant.
+    fn reach(&self, k: usize, j: usize) -> f64 {
+        let facing = |from: usize, to: usize| {
+            let share = if to < from { self.share_below(from) } else { 1.0 - self.share_below(from) };
+            share * self.weights[from]
+        };
+        (self.positions[j] - self.positions[k]).abs() * (facing(k, j) / (facing(k, j) + facing(j, k)))
+    }
+
+    /// Whether a node is within the resolution of an eigenvalue.
+    ///
+    /// Its error is at most its residual r, and at most r²/gap where the rest of the spectrum is a gap away. The gap is
+    /// taken to be no wider than `unresolved`, or a whole bulk would pass for one eigenvalue beside a far outlier.
+    fn has_converged(&self, k: usize, resolution: f64, unresolved: f64) -> bool {
+        let distances = self.positions.iter().map(|other| (other - self.positions[k]).abs());
+        let gap = distances.filter(|&distance| distance > resolution).fold(unresolved, f64::min);
+        self.residuals[k] <= resolution.max(resolution.sqrt() * gap.sqrt())
+    }
+
+    fn node(&self, k: usize, is_atom: bool) -> Node {
+        let is_first = k == 0;
+        let is_last = k + 1 == self.positions.len();
+        let limit = if is_atom { 0.0 } else { self.residuals[k] };
+        let length_below = if is_first { 0.0 } else { self.reach(k, k - 1).min(limit) };
+        let length_above = if is_last { 0.0 } else { self.reach(k, k + 1).min(limit) };
+
+        let share_below = match (is_first, is_last) {
+            (true, _) => 0.0,
+            (_, true) => 1.0,
+            _ => self.share_below(k),
+        };
+        Node {
+            position: self.positions[k],
+            weight: self.weights[k],
+            is_atom,
+            below: Stretch { share: share_below, length: length_below },
+            above: Stretch { share: 1.0 - share_below, length: length_above },
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Rule {
     pub(super) nodes: Vec<Node>,
-    /// A node with a smaller residual is an eigenvalue.
+    /// How far rounding, the operator's own included, may have moved a node.
     pub(super) resolution: f64,
+    pub(super) jacobi: Jacobi,
 }
 
 impl Rule {
-    /// The rule of a Lanczos recurrence, whose last `beside` entry leads out of the tridiagonal matrix.
-    ///
-    /// At a node the true distribution function lies between the weights summed without and with it. Steps would err by
-    /// half a weight, about 1/steps, so the midpoints are joined by lines instead. But an eigenvalue lies within a
-    /// node's residual, so no weight is spread further than that: gaps stay empty, and converged nodes stay atoms.
-    pub(super) fn new(diagonal: &[f64], beside: &[f64]) -> Result<Self> {
-        let size = diagonal.len();
-        let mut matrix = linalg::zeros(size, size)?;
-        matrix.diag_mut().assign(&ndarray::aview1(diagonal));
-        for (i, &entry) in beside[..size - 1].iter().enumerate() {
-            (matrix[[i, i + 1]], matrix[[i + 1, i]]) = (entry, entry);
-        }
-        let (positions, vectors) = linalg::eigenpairs(matrix.view())?;
-        let resolution = 1e-8 * (positions[size - 1] - positions[0]) + linalg::resolution(&positions);
-        let weights: Vec<f64> = vectors.row(0).iter().map(|first| (first * first).max(1e-300)).collect();
+    /// The rule of a recurrence whose operator's errors may have moved the nodes by `noise`.
+    pub(super) fn new(jacobi: Jacobi, noise: f64) -> Result<Self> {
+        let gauss = Gauss::new(&jacobi)?;
+        let resolution = linalg::resolution(&gauss.positions).max(noise);
 
-        // Summing to the middle of a weight is the trapezoid rule. The tilt is its Euler–Maclaurin correction.
-        let shares = |k: usize| {
-            let slope = weights.get(k + 1).unwrap_or(&0.0) - k.checked_sub(1).map_or(0.0, |j| weights[j]);
-            let tilt = (slope / (24.0 * weights[k])).clamp(-0.2, 0.2);
-            [0.5 - tilt, 0.5 + tilt]
-        };
-        let node = |k: usize| {
-            let residual = Some((beside[size - 1] * vectors[[size - 1, k]]).abs()).filter(|&r| r > resolution);
-            let stretch = |side: usize, j: usize| {
-                let (own, other) = (weights[k] * shares(k)[side], weights[j] * shares(j)[1 - side]);
-                (positions[j] - positions[k]).abs() * own / (own + other)
-            };
-            let (below, above) = (k.checked_sub(1).map(|j| stretch(0, j)), (k + 1 < size).then(|| stretch(1, k + 1)));
-            let spread =
-                [below.or(above), above.or(below)].map(|side| side.unwrap_or(f64::MAX).min(residual.unwrap_or(0.0)));
-            Node { position: positions[k], weight: weights[k], spread, shares: shares(k) }
-        };
-        Ok(Self { nodes: (0..size).map(node).collect(), resolution })
+        // The last β is of the order of the width of what the steps have not yet resolved.
+        let unresolved = jacobi.beside[jacobi.steps() - 1];
+        let node = |k| gauss.node(k, gauss.has_converged(k, resolution, unresolved));
+        let nodes = (0..jacobi.steps()).map(node).collect();
+        Ok(Self { nodes, resolution, jacobi })
     }
 
     /// Atoms up to the resolution above `x` count too, since each probe places them a little differently.
     pub(super) fn cdf(&self, x: f64) -> f64 {
         let share = |node: &Node| {
-            let (offset, side) = (x - node.position, usize::from(x >= node.position));
-            match node.spread[side] {
-                0.0 => f64::from(offset >= -self.resolution),
-                spread => node.shares[0] + node.shares[side] * (offset / spread).clamp(-1.0, 1.0),
+            let offset = x - node.position;
+            if node.is_atom {
+                return f64::from(offset >= -self.resolution);
+            }
+            match node.towards(x) {
+                Stretch { length: 0.0, .. } => f64::from(offset >= 0.0),
+                Stretch { share, length } => node.below.share + share * (offset / length).clamp(-1.0, 1.0),
             }
         };
         if x.is_nan() { x } else { self.nodes.iter().map(|node| node.weight * share(node)).sum::<f64>().min(1.0) }
@@ -72,14 +159,36 @@ impl Rule {
 
     pub(super) fn pdf(&self, x: f64) -> f64 {
         let height = |node: &Node| {
-            let side = usize::from(x >= node.position);
-            let spread = node.spread[side];
-            if (-spread..spread).contains(&(x - node.position)) {
-                node.shares[side] * node.weight / spread
-            } else {
-                0.0
-            }
+            let Stretch { share, length } = node.towards(x);
+            if (-length..length).contains(&(x - node.position)) { share * node.weight / length } else { 0.0 }
         };
         if x.is_nan() { x } else { self.nodes.iter().map(height).sum() }
+    }
+
+    /// An interval that holds the probe's true distribution function at `x`.
+    ///
+    /// The weights summed up to `x` are off by no more than the weight of the nearest node on either side, and by no more
+    /// than the Christoffel function.
+    fn bounds(&self, x: f64) -> RangeInclusive<f64> {
+        let x = x + self.resolution;
+        let (below, above) = self.nodes.split_at(self.nodes.partition_point(|node| node.position <= x));
+        let sum: f64 = below.iter().map(|node| node.weight).sum();
+
+        let christoffel = self.jacobi.christoffel(x);
+        let slack = |nearest: Option<&Node>| nearest.map_or(0.0, |node| node.weight.min(christoffel));
+        (sum - slack(below.last())).clamp(0.0, 1.0)..=(sum + slack(above.first())).min(1.0)
+    }
+
+    /// The root mean square of the error of [`Self::cdf`], if all values that the steps leave open are equally likely.
+    ///
+    /// Those fill an interval as long as the Christoffel function. It is centred on the estimate, as far as
+    /// [`Self::bounds`] allow.
+    pub(super) fn bias(&self, x: f64) -> f64 {
+        let (low, high) = self.bounds(x).into_inner();
+        let length = self.jacobi.christoffel(x + self.resolution).min(high - low);
+
+        let estimate = self.cdf(x);
+        let centre = estimate.max(low + 0.5 * length).min(high - 0.5 * length);
+        (centre - estimate).hypot(length / 12f64.sqrt())
     }
 }

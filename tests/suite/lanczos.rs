@@ -3,15 +3,67 @@
 use std::ops::ControlFlow;
 
 use gep::activation::{relu, tanh};
-use gep::ndarray::{Array1, aview1};
-use gep::{Error, FnOperator, Law, Streamed, equivalent_model, lanczos};
+use gep::ndarray::{Array1, Array2, aview1};
+use gep::rand::RngExt;
+use gep::{Error, FnOperator, Law, Operator, Streamed, equivalent_model, lanczos};
 
 use crate::common::*;
 
 /// On a diagonal matrix every probe of signs sees the exact spectrum, so only the error of the steps is left.
-fn with_quantiles_of(law: &Law, size: usize) -> impl gep::Operator + use<> {
-    let values: Array1<f64> = (0..size).map(|i| law.quantile((i as f64 + 0.5) / size as f64)).collect();
-    FnOperator::new(size, move |vector| &values * &vector)
+fn with_spectrum(values: &[f64]) -> impl Operator + use<> {
+    let values = aview1(values).to_owned();
+    FnOperator::new(values.len(), move |vector| &values * &vector)
+}
+
+/// The same operator, with its products made in `f32`.
+fn in_single_precision(values: &[f64]) -> impl Operator + use<> {
+    let values = aview1(values).mapv(|value| value as f32);
+    FnOperator::new(values.len(), move |vector| (&values * &vector.mapv(|entry| entry as f32)).mapv(f64::from))
+}
+
+fn quantiles(law: &Law, size: usize) -> Vec<f64> {
+    (0..size).map(|i| law.quantile((i as f64 + 0.5) / size as f64)).collect()
+}
+
+fn with_quantiles_of(law: &Law, size: usize) -> impl Operator + use<> {
+    with_spectrum(&quantiles(law, size))
+}
+
+/// An ascending spectrum at a random scale and sign. The seed goes through six shapes in turn.
+fn random_spectrum(seed: u64, max_size: usize) -> Vec<f64> {
+    let mut rng = rng(seed);
+    let size = rng.random_range(30..max_size);
+    let decades = rng.random_range(2.0..11.0);
+    let few = rng.random_range(1..6);
+    let centres: Vec<f64> = (0..few).map(|_| rng.random_range(-1.0..1.0)).collect();
+    let scale = 10f64.powf(rng.random_range(-20.0..20.0)) * if rng.random() { 1.0 } else { -1.0 };
+
+    let eigenvalue = |i: usize| {
+        let uniform: f64 = rng.random();
+        let unscaled = match seed % 6 {
+            // Far outliers on both sides of a bulk.
+            0 if i < few => centres[i] * 10f64.powf(decades),
+            0 => uniform,
+            // Graded geometrically, and by a power.
+            1 => 10f64.powf(-decades * uniform),
+            2 => (i as f64 + 1.0).powf(-decades / 3.0),
+            // Tight clusters.
+            3 => centres[i % few] + uniform * 10f64.powf(-decades),
+            // Atoms in and beside a band.
+            4 if i % 3 == 0 => uniform,
+            4 => centres[i % few],
+            // Heavy tails.
+            _ => (3.1 * (uniform - 0.5)).tan().powi(3),
+        };
+        scale * unscaled
+    };
+    let mut values: Vec<f64> = (0..size).map(eigenvalue).collect();
+    values.sort_by(f64::total_cmp);
+    values
+}
+
+fn norm_of(ascending: &[f64]) -> f64 {
+    ascending[ascending.len() - 1].max(-ascending[0])
 }
 
 #[test]
@@ -115,4 +167,141 @@ fn bad_operators_are_refused() {
     fails!(lanczos::density(FnOperator::new(5, |vector| &vector / 0.0)).run(), Error::NonFiniteEntry { .. });
     fails!(lanczos::density(FnOperator::new(usize::MAX, |vector| vector.to_owned())).run(), Error::TooLarge { .. });
     fails!(lanczos::largest(&goe(3, 1), 4), Error::LimitExceeded { .. });
+}
+
+#[test]
+fn far_outliers_leave_the_bulk_its_resolution() {
+    let values: Vec<f64> = (1..100).map(|i| f64::from(i) / 100.0).chain([1e9]).collect();
+    let density = lanczos::density(with_spectrum(&values)).run().unwrap();
+    assert_eq!(density.cdf(-1.0).value, 0.0);
+    all_close(&[0.255, 0.505, 2.0].map(|x| density.cdf(x).value), &[0.25, 0.5, 0.99], 0.005);
+    close(lanczos::smallest(&with_spectrum(&values), 1).unwrap().eigenvalues()[0], 0.01, 1e-6);
+
+    // The probes' noise is at most 0.71/√(N·probes) = 0.008.
+    let shifted = goe(400, 1).entrywise_scaled(|x| 1e7 + x.tanh()).unwrap();
+    let density = lanczos::density(&shifted).run().unwrap();
+    assert!(density.ks_distance(&equivalent_model(tanh).unwrap().law()) < 0.03);
+    assert!(density.atoms().iter().all(|atom| atom.1 < 0.01));
+
+    // Each outlier costs one step, so twenty are left for the semicircle.
+    let law = Law::semicircle(1.0).unwrap();
+    let values = [quantiles(&law, 20_000), vec![-3e8, -1e4, 1e3, 1e6, 2e6, 1e9]].concat();
+    let distance = lanczos::density(with_spectrum(&values)).probes(2).steps(26).run().unwrap().ks_distance(&law);
+    assert!(distance < 0.002, "{distance}");
+}
+
+#[test]
+fn an_outlier_costs_one_step_where_few_vectors_are_kept() {
+    // A million numbers a step leave room for four vectors a probe. The bulk is uniform on [0, 1].
+    let size = 1 << 19;
+    let values: Vec<f64> = (1..size).map(|i| f64::from(i) / f64::from(size)).chain([1e9]).collect();
+    let density = lanczos::density(with_spectrum(&values)).probes(2).steps(21).run().unwrap();
+    // Twenty Gauss–Legendre nodes start at (1 − 0.993 128 6)/2.
+    close(density.support().0, 0.003_435_7, 1e-5);
+}
+
+#[test]
+fn graded_spectra_get_honest_errors() {
+    let geometric: Vec<f64> = (0..300).map(|i| 0.95f64.powi(i)).collect();
+    assert_eq!(lanczos::density(with_spectrum(&geometric)).run().unwrap().cdf(0.0).value, 0.0);
+
+    let power: Vec<f64> = (1..=2000).map(|i| f64::from(i).powi(-2)).collect();
+    let density = lanczos::density(with_spectrum(&power)).run().unwrap();
+    let median = density.cdf(power[1000]);
+    assert!((median.value - 0.5).abs() <= 2.0 * median.standard_error, "{median}");
+
+    let logarithm = density.expectation(f64::ln).unwrap();
+    let exact: f64 = power.iter().map(|value| value.ln() / 2000.0).sum();
+    assert!((logarithm.value - exact).abs() <= 2.0 * logarithm.standard_error, "{logarithm}");
+
+    // Where the steps have resolved the spectrum, the error is small.
+    let resolved = density.cdf(0.02);
+    close(resolved.value, 1.0 - 7.0 / 2000.0, 1e-12);
+    assert!(resolved.standard_error < 1e-12);
+}
+
+#[test]
+fn random_spectra_lie_within_the_errors_of_the_density() {
+    // Rounding moves a weight by about ε·‖M‖ over the width of its bulk or cluster, and that ratio reaches 1e11 here.
+    const WEIGHT_ROUNDING: f64 = 1e-4;
+
+    for seed in 0..300 {
+        let values = random_spectrum(seed, 600);
+        let steps = [2, 5, 20, 80, 150][seed as usize % 5];
+        let density = lanczos::density(with_spectrum(&values)).probes(2).steps(steps).run().unwrap();
+        let rounding = 3e-13 * norm_of(&values);
+        let exact = |x: f64| values.partition_point(|&value| value <= x) as f64 / values.len() as f64;
+
+        assert_eq!(density.cdf(values[0] - rounding).value, 0.0, "seed {seed}");
+        close(density.cdf(values[values.len() - 1] + rounding).value, 1.0, 1e-12);
+
+        // The errors are those of a uniform law on the interval that the steps leave open, which is √12 of them long.
+        let midpoints = values.windows(2).map(|pair| 0.5 * (pair[0] + pair[1]));
+        for x in midpoints.chain(values.iter().copied()).step_by(5) {
+            let estimate = density.cdf(x);
+            let error = (exact(x - rounding) - estimate.value).max(estimate.value - exact(x + rounding));
+            assert!(
+                error <= 3.5 * estimate.standard_error + WEIGHT_ROUNDING,
+                "seed {seed}: {estimate} is off by {error}"
+            );
+        }
+
+        // A tight cluster passes for an atom until the steps have resolved it.
+        let reach = if seed % 6 == 3 { 1e-6 * norm_of(&values) } else { 10.0 * rounding };
+        for (location, mass) in density.atoms() {
+            let there = exact(location + reach) - exact(location - reach);
+            assert!(mass <= there + WEIGHT_ROUNDING, "seed {seed}: a false atom of mass {mass} at {location}");
+        }
+    }
+}
+
+#[test]
+fn an_atom_survives_the_rounding_of_the_products() {
+    let mut rng = rng(1);
+    let data = Array2::from_shape_fn((100, 300), |_| if rng.random() { 0.1 } else { -0.1 });
+    let single = data.mapv(|entry| entry as f32);
+    let in_f64 = FnOperator::new(300, |vector| data.t().dot(&data.dot(&vector)));
+    let in_f32 = FnOperator::new(300, |vector| single.t().dot(&single.dot(&vector.mapv(|x| x as f32))).mapv(f64::from));
+
+    for density in [lanczos::density(in_f64).run().unwrap(), lanczos::density(in_f32).run().unwrap()] {
+        // The probes' noise is at most 0.009.
+        assert!(density.ks_distance(&Law::marchenko_pastur(3.0).unwrap()) < 0.04);
+        assert_agrees(density.cdf(0.0), 2.0 / 3.0);
+        assert!(density.cdf(0.0).standard_error < 0.02, "{}", density.cdf(0.0));
+        assert!(density.expectation(f64::sqrt).is_ok());
+    }
+}
+
+#[test]
+fn extremes_reach_the_precision_of_the_operator() {
+    close(lanczos::largest(&in_single_precision(&[1.0, 2.0, 3.0]), 1).unwrap().eigenvalues()[0], 3.0, 1e-6);
+
+    for seed in 0..18 {
+        let values = random_spectrum(seed, 200);
+        let values: Vec<f64> = values.iter().map(|value| value / norm_of(&values)).collect();
+        let found = lanczos::largest(&in_single_precision(&values), 2).unwrap();
+        all_close(found.eigenvalues(), &values[values.len() - 2..], 1e-6);
+    }
+}
+
+#[test]
+fn extremes_of_random_spectra_keep_their_promise() {
+    let graded: Vec<f64> = (0..150).map(|i| 0.85f64.powi(i)).collect();
+    close(lanczos::smallest(&with_spectrum(&graded), 1).unwrap().eigenvalues()[0], graded[149], 1e-12);
+
+    for seed in 0..24 {
+        let values = random_spectrum(seed, 250);
+        let count = [1, 1, 2, 5][seed as usize / 6 % 4];
+        let tolerance = 1e-10 * norm_of(&values);
+        let operator = with_spectrum(&values);
+
+        let bottom = lanczos::smallest(&operator, count).unwrap();
+        let top = lanczos::largest(&operator, count).unwrap();
+        all_close(bottom.eigenvalues(), &values[..count], tolerance);
+        all_close(top.eigenvalues(), &values[values.len() - count..], tolerance);
+        for pairs in [bottom, top] {
+            let images = operator.apply(pairs.eigenvectors()).unwrap();
+            arrays_close(&images, &(&pairs.eigenvectors() * &aview1(pairs.eigenvalues())), tolerance);
+        }
+    }
 }
