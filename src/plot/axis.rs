@@ -5,8 +5,22 @@ use std::ops::Range;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 
-use super::chart::Chart;
+use super::chart::Extent;
 use crate::number::Number;
+
+/// A linear axis ends here at the latest, so that its length and its margins are finite.
+const FARTHEST: f64 = 1e307;
+/// Values closer than this share of their size, or than the least length, are one point: ticks could not tell them apart.
+const LEAST_RELATIVE_LENGTH: f64 = 1e-12;
+const LEAST_LENGTH: f64 = 1e-300;
+/// The axis around one point reaches this share of its size to each side, or 1 if it is as good as 0.
+const AROUND_POINT: f64 = 0.1;
+const AS_GOOD_AS_ZERO: f64 = 1e-290;
+
+/// Whether an axis has a place for a value.
+pub(super) fn can_show(value: f64, is_log: bool) -> bool {
+    value.is_finite() && (value > 0.0 || !is_log)
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Axis {
@@ -17,16 +31,19 @@ pub(super) struct Axis {
 }
 
 impl Axis {
-    /// The axis that shows some values, with these shares of their range free below and above.
-    pub(super) fn new(values: impl Iterator<Item = f64>, is_log: bool, margins: (f64, f64)) -> Self {
-        let (low, high) =
-            Chart::extent(values.map(|value| if is_log { value.log10() } else { value.clamp(-1e307, 1e307) }));
-        let size = high.max(-low);
-        if high - low <= (1e-12 * size).max(1e-300) {
-            let half = if size < 1e-290 { 1.0 } else { 0.1 * size };
-            return Self { low: low - half, high: high + half, is_log };
+    /// The axis for those of the values that it can show, with these shares of their range free below and above.
+    pub(super) fn new(values: impl Iterator<Item = f64>, is_log: bool, below: f64, above: f64) -> Self {
+        let position = |value: f64| if is_log { value.log10() } else { value.clamp(-FARTHEST, FARTHEST) };
+        let extent = Extent::of(values.filter(|&value| can_show(value, is_log)).map(position));
+
+        let size = extent.high.max(-extent.low);
+        if extent.high - extent.low <= (LEAST_RELATIVE_LENGTH * size).max(LEAST_LENGTH) {
+            let half = if size < AS_GOOD_AS_ZERO { 1.0 } else { AROUND_POINT * size };
+            return Self { low: extent.low - half, high: extent.high + half, is_log };
         }
-        Self { low: low - margins.0 * (high - low), high: high + margins.1 * (high - low), is_log }
+
+        let Extent { low, high } = extent.padded(below, above);
+        Self { low, high, is_log }
     }
 
     /// Where a value lies, from 0 to 1 along the axis. NaN if the axis cannot show it.

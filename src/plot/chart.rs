@@ -11,7 +11,7 @@ pub(super) enum Mark {
     Area,
     /// Atoms, as lines up from the axis.
     Stems,
-    /// Eigenvalues apart from the bulk, on the axis.
+    /// Eigenvalues apart from the bulk, on the axis. One that the axis cannot show is marked at its end.
     Outliers,
 }
 
@@ -31,15 +31,19 @@ pub struct Series {
 }
 
 impl Series {
+    pub(super) fn marked(mark: Mark, label: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        let points = points.into_iter().map(|(x, y)| Point { x, y, error: 0.0 }).collect();
+        Self { label: label.to_owned(), mark, points }
+    }
+
     /// A line through points (x, y).
     pub fn curve(label: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        let points = points.into_iter().map(|(x, y)| Point { x, y, error: 0.0 }).collect();
-        Self { label: label.to_owned(), mark: Mark::Curve, points }
+        Self::marked(Mark::Curve, label, points)
     }
 
     /// Dots at points (x, y).
     pub fn points(label: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        Self { mark: Mark::Dots, ..Self::curve(label, points) }
+        Self::marked(Mark::Dots, label, points)
     }
 
     /// Dots with bars of one standard error.
@@ -57,7 +61,10 @@ pub(super) struct Chart {
     pub(super) y_label: String,
     pub(super) log_x: bool,
     pub(super) log_y: bool,
-    pub(super) y_range: Option<(f64, f64)>,
+    /// What the horizontal axis shows besides the points.
+    pub(super) x_range: Option<Extent>,
+    /// What the vertical axis shows, whatever the points.
+    pub(super) y_range: Option<Extent>,
     pub(super) series: Vec<Series>,
 }
 
@@ -65,11 +72,31 @@ impl Chart {
     pub(super) fn new(x_label: &str, y_label: &str, series: Vec<Series>) -> Self {
         Self { x_label: x_label.to_owned(), y_label: y_label.to_owned(), series, ..Self::default() }
     }
+}
 
-    /// The least and the greatest of the finite values.
-    pub(super) fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
-        let finite = values.filter(|value| value.is_finite()).map(|value| (value, value));
-        finite.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0.0, 1.0))
+/// A closed interval.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Extent {
+    pub(super) low: f64,
+    pub(super) high: f64,
+}
+
+impl Extent {
+    /// From the least to the greatest of the finite values, or from 0 to 1 if there are none.
+    pub(super) fn of(values: impl Iterator<Item = f64>) -> Self {
+        let each = values.filter(|value| value.is_finite()).map(|value| Self { low: value, high: value });
+        let hull = each.reduce(|a, b| Self { low: a.low.min(b.low), high: a.high.max(b.high) });
+        hull.unwrap_or(Self { low: 0.0, high: 1.0 })
+    }
+
+    pub(super) fn contains(self, value: f64) -> bool {
+        (self.low..=self.high).contains(&value)
+    }
+
+    /// With these shares of its length added below and above.
+    pub(super) fn padded(self, below: f64, above: f64) -> Self {
+        let length = self.high - self.low;
+        Self { low: self.low - below * length, high: self.high + above * length }
     }
 }
 

@@ -1,11 +1,14 @@
 //! The distribution function of an ESD, beside those of its laws.
 
-use super::chart::{Chart, Series, grid};
+use super::chart::{Chart, Extent, Series, grid};
 use super::figure::Figure;
 use super::render;
 use crate::error::{self, Result};
 use crate::law::Law;
 use crate::spectrum::Spectrum;
+
+/// The room above 1 is for the legend, and ends short of another tick.
+const Y_RANGE: Extent = Extent { low: 0.0, high: 1.19 };
 
 /// The distribution functions of an ESD and of some laws, on a logarithmic axis if no eigenvalue is negative.
 ///
@@ -23,5 +26,5 @@ pub fn distribution(esd: &Spectrum, laws: &[(&str, &Law)]) -> Result<Figure> {
     let mut series = vec![Series::points("simulation", seen)];
     series.extend(laws.iter().map(|(label, law)| Series::curve(label, points.iter().map(|&x| (x, law.cdf(x))))));
     let chart = Chart::new("eigenvalue", "distribution function", series);
-    Ok(Chart { log_x: is_positive, y_range: Some((0.0, 1.19)), ..chart }.into())
+    Ok(Chart { log_x: is_positive, y_range: Some(Y_RANGE), ..chart }.into())
 }

@@ -1,8 +1,12 @@
 //! σ beside its Hermite expansion.
 
-use super::chart::{Chart, Series, grid};
+use super::chart::{Chart, Extent, Series, grid};
 use super::figure::Figure;
 use crate::hermite::Expansion;
+
+/// The room around σ, as shares of its range. The legend is above it.
+const ROOM_BELOW: f64 = 0.25;
+const ROOM_ABOVE: f64 = 0.45;
 
 /// σ, and the sum of an expansion's known terms, for |x| ≤ 4.
 pub fn expansion(sigma: impl Fn(f64) -> f64, expansion: &Expansion) -> Figure {
@@ -10,7 +14,6 @@ pub fn expansion(sigma: impl Fn(f64) -> f64, expansion: &Expansion) -> Figure {
     let exact = Series::curve("σ", of(&sigma));
     let series = Series::curve(&format!("expansion to degree {}", expansion.degree()), of(&|x| expansion.evaluate(x)));
     // A polynomial runs away where the weight is small, so σ alone sets the range.
-    let (low, high) = Chart::extent(exact.points.iter().map(|point| point.y));
-    let y_range = Some((low - 0.25 * (high - low), high + 0.45 * (high - low)));
+    let y_range = Some(Extent::of(exact.points.iter().map(|point| point.y)).padded(ROOM_BELOW, ROOM_ABOVE));
     Chart { y_range, ..Chart::new("x", "σ(x)", vec![exact, series]) }.into()
 }

@@ -54,7 +54,10 @@ impl Figure {
 
     /// Makes the vertical axis logarithmic. Points that are not positive are left out.
     pub fn log_y(self) -> Self {
-        self.change(|chart| (chart.log_y, chart.y_range) = (true, None))
+        self.change(|chart| {
+            chart.log_y = true;
+            chart.y_range = None;
+        })
     }
 
     /// Adds another figure's charts on the right.
@@ -77,9 +80,17 @@ impl Figure {
     ///
     /// # Errors
     ///
-    /// The file cannot be written.
+    /// The file's name has an extension other than `svg`, and then nothing is written; or the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
+        if path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("svg")) {
+            return Err(Error::Unsupported {
+                request: "saving a figure under an extension other than .svg",
+                reason: "figures are written as SVG only; save a .svg file, and convert it with a program such as \
+                         rsvg-convert",
+            });
+        }
+
         std::fs::write(path, self.to_svg())
             .map_err(|source| Error::Io { path: path.to_owned(), source: Arc::new(source) })
     }

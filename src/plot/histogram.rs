@@ -1,99 +1,175 @@
 //! An ESD under its laws.
 
-use super::chart::{Chart, Mark, Series, grid};
+use super::chart::{Chart, Extent, Mark, Series, grid};
 use super::figure::Figure;
+use super::outliers::Split;
 use super::render;
 use crate::error::{self, Result};
 use crate::law::Law;
+use crate::model::EquivalentModel;
 use crate::number::Number;
 use crate::spectrum::Spectrum;
 
+/// A histogram of n eigenvalues has this many times √n bins, within limits that keep it readable.
+const BINS_PER_ROOT: f64 = 1.5;
+const MIN_BINS: f64 = 8.0;
+const MAX_BINS: f64 = 80.0;
+/// More atoms than this, as an empirical law has, would fill the legend. None of them is marked.
+const MAX_ATOMS: usize = 4;
+/// A curve passes through the edges of this many bands. More would be too narrow to see.
+const MAX_BANDS: usize = 100;
+/// The axis may leave out this much of a law's mass on each side, where no eigenvalue is expected in it.
+const HIDDEN_MASS: f64 = 0.02;
+/// The axis grows by up to this share of the bulk's width to show an outlier in its place.
+const OUTLIER_ROOM: f64 = 0.08;
+/// An unbounded density is cut off at this multiple of the tallest bar.
+const CUT_OFF: f64 = 1.3;
+/// The room above the data, and for each row of the legend, as shares of the data's height.
+const HEADROOM: f64 = 0.06;
+const LEGEND_ROW: f64 = 0.1;
+
 /// The histogram of an ESD under the densities of some labelled laws.
 ///
-/// Outliers are marked on the axis, and far ones at its end, so that they do not flatten the bulk. Eigenvalues on a
-/// law's atom are left out of the histogram. A stem of no particular height marks them, and the legend gives their share.
+/// Outliers are marked on the axis, and far ones at its end, so that they do not flatten the bulk. They are the few
+/// eigenvalues that stand clearly apart from the others, beyond the edges of the laws or in a gap. [`model`] marks those
+/// that a model predicts instead.
+///
+/// Eigenvalues on a law's atom are left out of the histogram. A stem of no particular height marks them, and the legend
+/// gives their share.
 ///
 /// # Errors
 ///
 /// There are more than 12 laws.
 pub fn spectrum(esd: &Spectrum, laws: &[(&str, &Law)]) -> Result<Figure> {
     error::at_most("the number of laws", laws.len(), render::COLOURS.len())?;
-    let (values, count) = (esd.eigenvalues(), esd.eigenvalues().len() as f64);
-    let (low, high) = bulk_range(esd, laws);
-    let atoms = laws.iter().map(|(_, law)| law.atoms()).find(|atoms| (1..=4).contains(&atoms.len())).unwrap_or(&[]);
+    let unlabelled: Vec<&Law> = laws.iter().map(|&(_, law)| law).collect();
+    draw(esd, &Split::by_gaps(esd, &unlabelled), laws)
+}
+
+/// The histogram of an ESD under a model's law. The marked outliers are exactly those that
+/// [`bulk`](EquivalentModel::bulk) drops.
+///
+/// ```
+/// use gep::{Goe, activation::relu, plot, prelude::*, rand::rngs::ChaCha8Rng};
+///
+/// let esd = Goe::new(100)?.pooled_spectrum(relu, 3, &mut ChaCha8Rng::seed_from_u64(1))?;
+/// let figure = plot::model(&esd, &gep::equivalent_model(relu)?)?;
+/// assert!(figure.to_svg().contains("3 outliers"));
+/// # Ok::<(), gep::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// The bulk cannot be cut into bins, as for [`Spectrum::histogram`].
+pub fn model(esd: &Spectrum, model: &EquivalentModel) -> Result<Figure> {
+    draw(esd, &Split::by_difference(esd, &model.bulk(esd)), &[("equivalent model", &model.law())])
+}
+
+fn draw(esd: &Spectrum, split: &Split, laws: &[(&str, &Law)]) -> Result<Figure> {
+    let count = esd.eigenvalues().len() as f64;
+    let atoms = laws.iter().map(|(_, law)| law.atoms()).find(|atoms| (1..=MAX_ATOMS).contains(&atoms.len()));
+    let atoms = atoms.unwrap_or(&[]);
     let is_on = |atom: f64, x: f64| (x - atom).abs() <= esd.resolution();
+    let spread: Vec<f64> = split.bulk.iter().copied().filter(|&x| !atoms.iter().any(|atom| is_on(atom.0, x))).collect();
 
-    let inside = values.iter().copied().filter(|x| (low..=high).contains(x));
-    let spread: Vec<f64> = inside.filter(|&x| !atoms.iter().any(|atom| is_on(atom.0, x))).collect();
+    // Eigenvalues that differ only by rounding have no histogram. They get a stem.
+    let pile = single_point(&spread, esd.resolution());
     let mut series = Vec::new();
-    if !spread.is_empty() {
-        let bins = (1.5 * (spread.len() as f64).sqrt()).clamp(8.0, 80.0) as usize;
-        let (histogram, share) = (Spectrum::from_eigenvalues(&spread)?.histogram(bins)?, spread.len() as f64 / count);
-        let bars = histogram.edges().windows(2).zip(histogram.densities());
-        let outline: Vec<_> =
-            bars.flat_map(|(bin, height)| [(bin[0], share * height), (bin[1], share * height)]).collect();
-        series.push(Series { mark: Mark::Area, ..Series::curve("simulation", outline) });
+    if pile.is_none() && !spread.is_empty() {
+        series.push(bars(&spread, count)?);
     }
-    let tallest =
-        |series: &[Series]| series.iter().flat_map(|series| &series.points).map(|point| point.y).fold(0.0, f64::max);
-    let bars = tallest(&series);
+    let tallest_bar = tallest(&series);
 
-    for (label, law) in laws {
-        let edges = law.bands().iter().take(100).flat_map(|band| [band.0, band.1]).filter(|x| (low..=high).contains(x));
-        let mut points: Vec<f64> = grid(low, high).chain(edges).collect();
-        points.sort_by(f64::total_cmp);
-        series.push(Series::curve(label, points.iter().map(|&x| (x, law.pdf(x)))));
-    }
-    // An unbounded density is cut off a little above the bars.
-    let top = Some(tallest(&series).min(if bars > 0.0 { 1.3 * bars } else { f64::MAX }))
-        .filter(|&top| top > 0.0)
-        .unwrap_or(1.0);
-
-    for &(atom, mass) in atoms {
-        let seen = values.iter().filter(|&&x| is_on(atom, x)).count() as f64 / count;
-        let label =
-            format!("atom at {}: mass {}, seen {}", Number::new(atom, 3), Number::new(mass, 3), Number::new(seen, 3));
-        series.push(Series { mark: Mark::Stems, ..Series::curve(&label, [(atom, top)]) });
-    }
-    let margin = 0.08 * (high - low);
-    let (below, above) = (values.partition_point(|&x| x < low), values.partition_point(|&x| x <= high));
-    for outliers in [&values[..below], &values[above..]].into_iter().filter(|outliers| !outliers.is_empty()) {
-        series.push(outlier_marks(outliers, (low - margin, high + margin)));
-    }
-    let y_range = Some((0.0, top * (1.06 + 0.1 * series.len() as f64)));
-    Ok(Chart { y_range, ..Chart::new("eigenvalue", "density", series) }.into())
-}
-
-/// The range of the bulk: the central mass of the ESD and of each law, and all that continues it without a wide gap.
-fn bulk_range(esd: &Spectrum, laws: &[(&str, &Law)]) -> (f64, f64) {
-    let central = laws.iter().flat_map(|(_, law)| [law.quantile(0.02), law.quantile(0.98)]);
-    let (mut low, mut high) = Chart::extent(central.chain([esd.quantile(0.05), esd.quantile(0.95)]));
-    let (width, fence) = (high - low, (low - 0.6 * (high - low), high + 0.6 * (high - low)));
-    for &(start, end) in laws.iter().flat_map(|(_, law)| law.bands()) {
-        if start >= fence.0 && end <= fence.1 {
-            (low, high) = (low.min(start), high.max(end));
-        }
-    }
-    let gap =
-        (0.05 * width).max(20.0 * width / esd.eigenvalues().len() as f64).min(0.5 * width) + 2.0 * esd.resolution();
-    let near = |x: &&f64| (fence.0 - gap..=fence.1 + gap).contains(*x);
-    let high =
-        esd.eigenvalues().iter().filter(near).fold(high, |high, &x| if x <= high + gap { high.max(x) } else { high });
-    let low = esd.eigenvalues().iter().filter(near).rfold(low, |low, &x| if x >= low - gap { low.min(x) } else { low });
-    (low, high)
-}
-
-/// Marks for the outliers on one side, moved into the `visible` range where they lie beyond it.
-fn outlier_marks(outliers: &[f64], visible: (f64, f64)) -> Series {
-    let (first, last) = (outliers[0], outliers[outliers.len() - 1]);
-    let [from, to] = [first, last].map(|x| Number::new(x, 3).to_string());
-    let place = match outliers.len() {
-        1 => format!("outlier at {from}"),
-        count if from == to => format!("{count} outliers at {from}"),
-        count => format!("{count} outliers, {from} to {to}"),
+    let range = bulk_range(esd, split, laws);
+    series.extend(laws.iter().map(|(label, law)| density(label, law, range)));
+    let top = match tallest(&series) {
+        0.0 => 1.0,
+        top if tallest_bar > 0.0 => top.min(CUT_OFF * tallest_bar),
+        top => top,
     };
-    let label = if first < visible.0 || last > visible.1 { format!("{place} (off scale)") } else { place };
-    let mut positions: Vec<f64> = outliers.iter().map(|x| x.clamp(visible.0, visible.1)).collect();
+
+    let short = |value: f64| Number::new(value, 3);
+    let stem = |label: String, x: f64| Series::marked(Mark::Stems, &label, [(x, top)]);
+    series.extend(pile.map(|x| stem(format!("simulation: {} at {}", short(spread.len() as f64 / count), short(x)), x)));
+    for &(atom, mass) in atoms {
+        let seen = split.bulk.iter().filter(|&&x| is_on(atom, x)).count() as f64 / count;
+        series.push(stem(format!("atom at {}: mass {}, seen {}", short(atom), short(mass), short(seen)), atom));
+    }
+
+    // The legend has one row each for the outliers below the bulk, in its gaps and above it.
+    let hull = Extent::of(split.bulk.iter().copied());
+    let sides = split.outliers.chunk_by(|a, b| (*a < hull.low, *a > hull.high) == (*b < hull.low, *b > hull.high));
+    series.extend(sides.map(|outliers| outlier_marks(outliers, range.padded(OUTLIER_ROOM, OUTLIER_ROOM))));
+
+    let y_range = Extent { low: 0.0, high: top * (1.0 + HEADROOM + LEGEND_ROW * series.len() as f64) };
+    Ok(Chart { x_range: Some(range), y_range: Some(y_range), ..Chart::new("eigenvalue", "density", series) }.into())
+}
+
+/// The one number that some ascending values are, if they differ only by rounding.
+fn single_point(values: &[f64], resolution: f64) -> Option<f64> {
+    let first = *values.first()?;
+    let last = *values.last()?;
+    (last - first <= 2.0 * resolution).then_some(if first.abs() <= resolution { 0.0 } else { first })
+}
+
+/// The outline of the histogram of some eigenvalues, out of `count` in all.
+fn bars(values: &[f64], count: f64) -> Result<Series> {
+    let bins = (BINS_PER_ROOT * (values.len() as f64).sqrt()).clamp(MIN_BINS, MAX_BINS);
+    let histogram = Spectrum::from_eigenvalues(values)?.histogram(bins as usize)?;
+    let share = values.len() as f64 / count;
+
+    let bars = histogram.edges().windows(2).zip(histogram.densities());
+    let outline = bars.flat_map(|(bin, height)| [(bin[0], share * height), (bin[1], share * height)]);
+    Ok(Series::marked(Mark::Area, "simulation", outline))
+}
+
+/// The greatest finite height, or 0.
+fn tallest(series: &[Series]) -> f64 {
+    let heights = series.iter().flat_map(|series| &series.points).map(|point| point.y);
+    heights.filter(|height| height.is_finite()).fold(0.0, f64::max)
+}
+
+fn density(label: &str, law: &Law, range: Extent) -> Series {
+    let edges = law.bands().iter().take(MAX_BANDS).flat_map(|&(low, high)| [low, high]);
+    let mut points: Vec<f64> = grid(range.low, range.high).chain(edges.filter(|&x| range.contains(x))).collect();
+    points.sort_by(f64::total_cmp);
+    Series::curve(label, points.iter().map(|&x| (x, law.pdf(x))))
+}
+
+/// What the axis shows: the bulk, the central mass of each law, and every band in which an eigenvalue is expected.
+fn bulk_range(esd: &Spectrum, split: &Split, laws: &[(&str, &Law)]) -> Extent {
+    let count = esd.eigenvalues().len() as f64;
+    let mut points = split.bulk.clone();
+    for (_, law) in laws {
+        points.extend([law.quantile(HIDDEN_MASS), law.quantile(1.0 - HIDDEN_MASS)]);
+        let occupied =
+            law.bands().iter().filter(|&&(low, high)| (count * (law.cdf(high) - law.cdf(low))).round() > 0.0);
+        points.extend(occupied.flat_map(|&(low, high)| [low, high]));
+    }
+    let range = Extent::of(points.into_iter());
+
+    // A bulk that is one point has no width of its own. The axis then reaches halfway to the nearest outlier.
+    let Some(centre) = single_point(&[range.low, range.high], esd.resolution()) else { return range };
+    let distances = split.outliers.iter().map(|x| (x - centre).abs()).filter(|&distance| distance > esd.resolution());
+    let half = 0.5 * distances.reduce(f64::min).unwrap_or(0.0);
+    Extent { low: centre - half, high: centre + half }
+}
+
+/// Marks for some ascending outliers. Those beyond the `visible` range are put at infinity, which is the axis's end.
+fn outlier_marks(outliers: &[f64], visible: Extent) -> Series {
+    let first = Number::new(outliers[0], 3).to_string();
+    let last = Number::new(outliers[outliers.len() - 1], 3).to_string();
+    let mut label = match outliers.len() {
+        1 => format!("outlier at {first}"),
+        count if first == last => format!("{count} outliers at {first}"),
+        count => format!("{count} outliers, {first} to {last}"),
+    };
+    if !outliers.iter().all(|&x| visible.contains(x)) {
+        label.push_str(" (off scale)");
+    }
+
+    let position = |&x: &f64| if visible.contains(x) { x } else { f64::INFINITY.copysign(x - visible.low) };
+    let mut positions: Vec<f64> = outliers.iter().map(position).collect();
     positions.dedup();
-    Series { mark: Mark::Outliers, ..Series::curve(&label, positions.iter().map(|&x| (x, 0.0))) }
+    Series::marked(Mark::Outliers, &label, positions.iter().map(|&x| (x, 0.0)))
 }

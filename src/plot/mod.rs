@@ -15,6 +15,7 @@ mod distribution;
 mod expansion;
 mod figure;
 mod histogram;
+mod outliers;
 mod render;
 mod report;
 
@@ -22,5 +23,5 @@ pub use chart::Series;
 pub use distribution::distribution;
 pub use expansion::expansion;
 pub use figure::{Figure, curves};
-pub use histogram::spectrum;
+pub use histogram::{model, spectrum};
 pub use report::report;

@@ -1,15 +1,24 @@
 //! Drawing charts with plotters.
 
 use plotters::coord::Shift;
+use plotters::coord::ranged1d::{BoldPoints, ValueFormatter};
 use plotters::prelude::*;
 
-use super::axis::Axis;
+use super::axis::{Axis, can_show};
 use super::chart::{Chart, Mark, Point, Series};
 
 /// plotters rounds to whole units, so a figure is drawn this many times larger and scaled back.
 const UNIT: i32 = 8;
 const WIDTH: i32 = 440;
 const HEIGHT: i32 = 340;
+
+/// The room around the data, as shares of their range: at the sides, below, above, and for each row of the legend.
+const SIDE_ROOM: f64 = 0.04;
+const ROOM_BELOW: f64 = 0.05;
+const ROOM_ABOVE: f64 = 0.08;
+const LEGEND_ROW: f64 = 0.09;
+/// Half the width of an outlier's triangle.
+const MARKER: i32 = 4 * UNIT;
 
 /// Okabe and Ito's colours, which readers with colour blindness can tell apart, then more for crowded charts.
 pub(super) const COLOURS: [RGBColor; 12] = [
@@ -34,7 +43,10 @@ type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
 pub(super) fn svg(charts: &[Chart], columns: usize) -> String {
     let rows = charts.len().div_ceil(columns).max(1);
-    let (width, height, mut svg) = (WIDTH * columns as i32, HEIGHT * rows as i32, String::new());
+    let width = WIDTH * columns as i32;
+    let height = HEIGHT * rows as i32;
+
+    let mut svg = String::new();
     let backend = SVGBackend::with_string(&mut svg, ((UNIT * width) as u32, (UNIT * height) as u32));
     draw_all(backend.into_drawing_area(), charts, (rows, columns)).expect("drawing into a string cannot fail");
     let size = |unit: i32| format!(r#"width="{}" height="{}""#, unit * width, unit * height);
@@ -56,19 +68,50 @@ fn text(label: &str) -> String {
     label.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
+/// Whether a point is drawn where it is. A curve or a dot needs both coordinates; the other marks stand on the axis.
+fn has_place(chart: &Chart, mark: Mark, point: &Point) -> bool {
+    let needs_height = matches!(mark, Mark::Curve | Mark::Dots);
+    can_show(point.x, chart.log_x) && (!needs_height || can_show(point.y, chart.log_y))
+}
+
+/// The points that set the axes. One that is left out sets neither.
+fn placed_points(chart: &Chart) -> impl Iterator<Item = &Point> {
+    chart.series.iter().flat_map(|series| series.points.iter().filter(|point| has_place(chart, series.mark, point)))
+}
+
+fn horizontal_axis(chart: &Chart) -> Axis {
+    let given = chart.x_range.iter().flat_map(|range| [range.low, range.high]);
+    Axis::new(placed_points(chart).map(|point| point.x).chain(given), chart.log_x, SIDE_ROOM, SIDE_ROOM)
+}
+
+fn vertical_axis(chart: &Chart) -> Axis {
+    if let Some(range) = chart.y_range {
+        return Axis::new([range.low, range.high].into_iter(), false, 0.0, 0.0);
+    }
+    let heights = placed_points(chart).flat_map(|point| [point.y - point.error, point.y, point.y + point.error]);
+    Axis::new(heights, chart.log_y, ROOM_BELOW, ROOM_ABOVE + LEGEND_ROW * chart.series.len() as f64)
+}
+
+/// The room for the vertical axis's name and its numbers.
+fn y_label_width(axis: &Axis) -> i32 {
+    /// The usual room holds numbers of this many characters. A further character takes a digit's width.
+    const USUAL_ROOM: i32 = 56 * UNIT;
+    const USUAL_CHARACTERS: usize = 5;
+    const DIGIT: i32 = 9 * UNIT;
+
+    let ticks = axis.key_points(BoldPoints(usize::MAX));
+    let longest = ticks.iter().map(|tick| Axis::format(tick).chars().count()).max().unwrap_or(0);
+    USUAL_ROOM + DIGIT * longest.saturating_sub(USUAL_CHARACTERS) as i32
+}
+
 fn draw(area: &Area, chart: &Chart) -> Drawn {
-    let points = || chart.series.iter().flat_map(|series| &series.points);
-    let x = Axis::new(points().map(|point| point.x), chart.log_x, (0.04, 0.04));
-    let y = match chart.y_range {
-        Some((low, high)) => Axis::new([low, high].into_iter(), false, (0.0, 0.0)),
-        None => {
-            let ends = points().flat_map(|point| [point.y - point.error, point.y + point.error]);
-            Axis::new(ends, chart.log_y, (0.05, 0.08 + 0.09 * chart.series.len() as f64))
-        }
-    };
-    area.draw_text(&text(&chart.title), &font(17), (68 * UNIT, 10 * UNIT))?;
+    let x = horizontal_axis(chart);
+    let y = vertical_axis(chart);
+
+    let label_width = y_label_width(&y);
+    area.draw_text(&text(&chart.title), &font(17), (12 * UNIT + label_width, 10 * UNIT))?;
     let mut builder = ChartBuilder::on(area);
-    builder.margin(12 * UNIT).margin_top(32 * UNIT).x_label_area_size(38 * UNIT).y_label_area_size(56 * UNIT);
+    builder.margin(12 * UNIT).margin_top(32 * UNIT).x_label_area_size(38 * UNIT).y_label_area_size(label_width);
     let mut axes = builder.build_cartesian_2d(x, y)?;
     (axes.configure_mesh().disable_mesh().axis_style(INK.stroke_width(UNIT as u32)).set_all_tick_mark_size(3 * UNIT))
         .label_style(font(14))
@@ -79,25 +122,69 @@ fn draw(area: &Area, chart: &Chart) -> Drawn {
 
     let canvas = axes.plotting_area().strip_coord_spec();
     let (width, height) = canvas.dim_in_pixel();
-    let place = |point: &Point| (x.share(point.x) * f64::from(width), (1.0 - y.share(point.y)) * f64::from(height));
+    let frame = Frame { chart, x, y, width: width as i32, height: height as i32 };
     for (index, series) in chart.series.iter().enumerate() {
         let rank = chart.series[..index].iter().filter(|earlier| earlier.mark == series.mark).count();
         let colour = COLOURS[rank % COLOURS.len()];
-        let shown = |point: &Point| {
-            let (at, top) = (place(point), place(&Point { y: point.y + point.error, ..*point }));
-            (at.0.is_finite() && at.1.is_finite())
-                .then(|| (at.0 as i32, at.1.clamp(-1.0, f64::from(height) + 1.0) as i32, (at.1 - top.1) as i32))
-        };
-        draw_marks(&canvas, series.mark, colour, &series.points.iter().map(shown).collect::<Vec<_>>(), height as i32)?;
+        let points: Vec<_> = series.points.iter().map(|point| frame.place(series.mark, point)).collect();
+        draw_marks(&canvas, series.mark, colour, &points, frame.height)?;
         draw_legend(&canvas, series, colour, index as i32)?;
     }
     Ok(())
 }
 
-/// A point in the canvas's units, with the half-length of its error bar; or a break in the series.
-type Placed = Option<(i32, i32, i32)>;
+/// A chart's axes, and their lengths in the canvas's units.
+struct Frame<'a> {
+    chart: &'a Chart,
+    x: Axis,
+    y: Axis,
+    width: i32,
+    height: i32,
+}
 
-fn draw_marks(canvas: &Area, mark: Mark, colour: RGBColor, points: &[Placed], floor: i32) -> Drawn {
+impl Frame<'_> {
+    /// Where a point is drawn, unless it is left out.
+    fn place(&self, mark: Mark, point: &Point) -> Option<Placed> {
+        let x = match mark {
+            _ if has_place(self.chart, mark, point) => (self.x.share(point.x) * f64::from(self.width)) as i32,
+            // The legend names these, so they must show.
+            Mark::Outliers | Mark::Stems if point.x > 0.0 => self.width - MARKER,
+            Mark::Outliers | Mark::Stems => MARKER,
+            _ => return None,
+        };
+        let top = self.depth(point.y + point.error);
+        let bottom = self.depth(point.y - point.error);
+        Some(Placed { x, y: self.depth(point.y), top, bottom })
+    }
+
+    /// How far a value lies below the top of the canvas. One beyond the axis is put just outside the canvas.
+    fn depth(&self, value: f64) -> i32 {
+        let share = match value {
+            _ if can_show(value, self.chart.log_y) => self.y.share(value),
+            _ if value > 0.0 => f64::INFINITY,
+            _ => f64::NEG_INFINITY,
+        };
+        (((1.0 - share) * f64::from(self.height)) as i32).clamp(-1, self.height + 1)
+    }
+}
+
+/// A point in the canvas's units, with the ends of its error bar.
+#[derive(Clone, Copy)]
+struct Placed {
+    x: i32,
+    y: i32,
+    top: i32,
+    bottom: i32,
+}
+
+impl Placed {
+    fn at(x: i32, y: i32) -> Option<Self> {
+        Some(Self { x, y, top: y, bottom: y })
+    }
+}
+
+/// Draws one series. `None` is a break in it.
+fn draw_marks(canvas: &Area, mark: Mark, colour: RGBColor, points: &[Option<Placed>], floor: i32) -> Drawn {
     let line = |points: Vec<(i32, i32)>, colour: RGBColor| {
         canvas.draw(&PathElement::new(points, colour.stroke_width(3 * UNIT as u32 / 2)))
     };
@@ -105,48 +192,46 @@ fn draw_marks(canvas: &Area, mark: Mark, colour: RGBColor, points: &[Placed], fl
     match mark {
         Mark::Curve => {
             // A curve is broken where it leaves the chart.
-            let is_outside = |point: &Placed| point.is_none_or(|point| !(0..=floor).contains(&point.1));
+            let is_outside = |point: &Option<Placed>| point.is_none_or(|point| !(0..=floor).contains(&point.y));
             let mut runs = points.chunk_by(|a, b| a.is_some() && b.is_some() && !(is_outside(a) && is_outside(b)));
-            runs.try_for_each(|run| line(run.iter().flatten().map(|point| (point.0, point.1)).collect(), colour))
+            runs.try_for_each(|run| line(run.iter().flatten().map(|point| (point.x, point.y)).collect(), colour))
         }
         Mark::Area => {
-            let feet = [each.clone().next_back(), each.clone().next()]
-                .into_iter()
-                .flatten()
-                .map(|point| (point.0, floor - UNIT / 2));
-            canvas.draw(&Polygon::new(
-                each.map(|(x, y, _)| (x, y.min(floor - UNIT / 2))).chain(feet).collect::<Vec<_>>(),
-                BARS,
-            ))
+            // The bars stop short of the axis's line.
+            let base = floor - UNIT / 2;
+            let feet = [each.clone().next_back(), each.clone().next()].into_iter().flatten().map(|end| (end.x, base));
+            let outline: Vec<_> = each.map(|point| (point.x, point.y.min(base))).chain(feet).collect();
+            canvas.draw(&Polygon::new(outline, BARS))
         }
-        Mark::Dots => each.try_for_each(|(x, y, error)| {
-            let error = error.clamp(0, floor);
-            line(vec![(x, (y - error).max(0)), (x, (y + error).min(floor))], colour)?;
+        Mark::Dots => each.try_for_each(|Placed { x, y, top, bottom }| {
+            line(vec![(x, top.max(0)), (x, bottom.min(floor))], colour)?;
             canvas.draw(&Circle::new((x, y), 3 * UNIT, colour.filled()))?;
             canvas.draw(&Circle::new((x, y), 3 * UNIT / 2, WHITE.filled()))
         }),
-        Mark::Stems => each.try_for_each(|(x, y, _)| {
+        Mark::Stems => each.try_for_each(|Placed { x, y, .. }| {
             line(vec![(x, floor), (x, y)], INK)?;
             canvas.draw(&Circle::new((x, y), 3 * UNIT, INK.filled()))
         }),
-        Mark::Outliers => each.try_for_each(|(x, ..)| {
-            canvas.draw(&Polygon::new(
-                [(x, floor), (x - 4 * UNIT, floor - 8 * UNIT), (x + 4 * UNIT, floor - 8 * UNIT)],
-                INK,
-            ))
+        Mark::Outliers => each.try_for_each(|Placed { x, .. }| {
+            let top = floor - 2 * MARKER;
+            canvas.draw(&Polygon::new([(x, floor), (x - MARKER, top), (x + MARKER, top)], INK))
         }),
     }
 }
 
 /// One row of the legend, in the top left corner. plotters' own needs fonts to measure the text.
 fn draw_legend(canvas: &Area, series: &Series, colour: RGBColor, row: i32) -> Drawn {
-    let (left, middle) = (10 * UNIT, (8 + 15 * row) * UNIT);
+    let left = 10 * UNIT;
+    let centre = left + 9 * UNIT;
+    let right = left + 18 * UNIT;
+    let middle = (8 + 15 * row) * UNIT;
+
     let sample = match series.mark {
-        Mark::Curve => vec![(left, middle, 0), (left + 18 * UNIT, middle, 0)],
-        Mark::Area => vec![(left, middle - 4 * UNIT, 0), (left + 18 * UNIT, middle - 4 * UNIT, 0)],
-        Mark::Stems => vec![(left + 9 * UNIT, middle - 3 * UNIT, 0)],
-        Mark::Dots | Mark::Outliers => vec![(left + 9 * UNIT, middle, 0)],
+        Mark::Curve => vec![Placed::at(left, middle), Placed::at(right, middle)],
+        Mark::Area => vec![Placed::at(left, middle - 4 * UNIT), Placed::at(right, middle - 4 * UNIT)],
+        Mark::Stems => vec![Placed::at(centre, middle - 3 * UNIT)],
+        Mark::Dots | Mark::Outliers => vec![Placed::at(centre, middle)],
     };
-    draw_marks(canvas, series.mark, colour, &sample.into_iter().map(Some).collect::<Vec<_>>(), middle + 5 * UNIT)?;
+    draw_marks(canvas, series.mark, colour, &sample, middle + 5 * UNIT)?;
     canvas.draw_text(&text(&series.label), &font(14), (left + 24 * UNIT, middle - 4 * UNIT))
 }
