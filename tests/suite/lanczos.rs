@@ -50,7 +50,7 @@ fn random_spectrum(seed: u64, max_size: usize) -> Vec<f64> {
             // Tight clusters.
             3 => centres[i % few] + uniform * 10f64.powf(-decades),
             // Atoms in and beside a band.
-            4 if i % 3 == 0 => uniform,
+            4 if i.is_multiple_of(3) => uniform,
             4 => centres[i % few],
             // Heavy tails.
             _ => (3.1 * (uniform - 0.5)).tan().powi(3),
