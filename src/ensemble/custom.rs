@@ -1,11 +1,12 @@
 //! The user's own entry laws.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rand::distr::{Distribution, weighted::WeightedIndex};
 
 use super::Entries;
+use super::stand_in::StandIn;
 use super::tiles::{Stream, stream};
 use crate::error::{self, Result};
 use crate::estimate::Estimate;
@@ -25,7 +26,8 @@ pub struct CustomEntries {
 pub(super) enum Knowledge {
     Atoms(Law),
     Density(Arc<dyn Fn(f64) -> f64 + Send + Sync>),
-    Draws,
+    /// Nothing but a sample, which is drawn when it is first needed and shared among clones.
+    Draws(Arc<OnceLock<Result<StandIn>>>),
 }
 
 /// Equal to its clones only.
@@ -40,7 +42,7 @@ impl fmt::Debug for CustomEntries {
         match &self.knowledge {
             Knowledge::Atoms(law) => f.debug_tuple("Discrete").field(&law.atoms()).finish(),
             Knowledge::Density(_) => f.write_str("FromDensity"),
-            Knowledge::Draws => f.write_str("FromSampler"),
+            Knowledge::Draws(_) => f.write_str("FromSampler"),
         }
     }
 }
@@ -56,13 +58,16 @@ impl CustomEntries {
         (self.filler)(values, rng);
     }
 
-    /// A fixed sample that stands in for a law known only by its draws.
-    pub(super) fn stand_in(&self) -> Result<Vec<(f64, f64)>> {
-        let draws = fixed_draws(1 << 20, |draws, rng| self.fill(draws, rng))?;
-        let [mean, square] = [1, 2].map(|power| Estimate::from_draws(draws.iter().map(|x| x.powi(power))));
+    /// Draws the sample that stands in for this law, and checks that it is standardised.
+    pub(super) fn draw_stand_in(&self) -> Result<StandIn> {
+        let draws = fixed_draws(StandIn::DRAWS, |draws, rng| self.fill(draws, rng))?;
+        let mean = Estimate::from_draws(draws.iter().copied());
+        let square = Estimate::from_draws(draws.iter().map(|x| x * x));
+
+        check_mean(mean.value, 6.0 * mean.standard_error)?;
         // The variance of a heavy-tailed sample falls short more often than its standard error says.
-        check_standard((mean.value, 6.0 * mean.standard_error), (square.value, 10.0 * square.standard_error))?;
-        Ok(draws.iter().map(|&x| (x, (draws.len() as f64).recip())).collect())
+        check_variance(square.value, (10.0 * square.standard_error).min(0.5))?;
+        Ok(StandIn { draws })
     }
 }
 
@@ -73,12 +78,18 @@ fn fixed_draws(count: usize, fill: impl Fn(&mut [f64], &mut Stream)) -> Result<V
     error::finite_list("a sample of the entry law", &draws).map(|()| draws)
 }
 
-/// Checks the first two moments, each given with its uncertainty.
-fn check_standard(mean: (f64, f64), square: (f64, f64)) -> Result<()> {
-    let (shift, excess) = (mean.0.abs(), (square.0 - 1.0).abs());
-    error::require(shift <= mean.1 + 1e-6, "the mean of the entry law", mean.0, "0; subtract it")?;
+/// A law whose mass, mean and variance are this close to 1, 0 and 1 is taken as standardised.
+const TOLERANCE: f64 = 1e-6;
+
+/// Checks that a `mean` is 0, up to the `uncertainty` with which it is known.
+fn check_mean(mean: f64, uncertainty: f64) -> Result<f64> {
+    error::require(mean.abs() <= uncertainty + TOLERANCE, "the mean of the entry law", mean, "0; subtract it")
+}
+
+/// Checks that a `variance` is 1, up to the `uncertainty` with which it is known.
+fn check_variance(variance: f64, uncertainty: f64) -> Result<f64> {
     let remedy = "1; divide the entries by their standard deviation";
-    error::require(excess <= square.1.min(0.5) + 1e-6, "the variance of the entry law", square.0, remedy).map(drop)
+    error::require((variance - 1.0).abs() <= uncertainty + TOLERANCE, "the variance of the entry law", variance, remedy)
 }
 
 impl Entries {
@@ -89,7 +100,9 @@ impl Entries {
     /// As for [`Law::discrete`]; or the mean is not 0 or the variance not 1, to 1e-6.
     pub fn discrete(points: &[f64], weights: &[f64]) -> Result<Self> {
         let law = Law::discrete(points, weights)?;
-        check_standard((law.mean(), 0.0), (law.moment(2), 0.0))?;
+        check_mean(law.mean(), 0.0)?;
+        check_variance(law.moment(2), 0.0)?;
+
         let (points, masses): (Vec<f64>, Vec<f64>) = law.atoms().iter().copied().unzip();
         let index = WeightedIndex::new(masses).expect("the masses are positive and sum to 1");
         Ok(CustomEntries::entries(index.map(move |index| points[index]), Knowledge::Atoms(law)))
@@ -107,8 +120,10 @@ impl Entries {
     ) -> Result<Self> {
         let entries = CustomEntries::entries(sampler, Knowledge::Density(Arc::new(density)));
         let mass = entries.expectation(|_| 1.0)?;
-        error::require((mass - 1.0).abs() <= 1e-6, "the integral of the density", mass, "1")?;
-        check_standard((entries.expectation(|x| x)?, 0.0), (entries.expectation(|x| x * x)?, 0.0))?;
+        error::require((mass - 1.0).abs() <= TOLERANCE, "the integral of the density", mass, "1")?;
+        check_mean(entries.expectation(|x| x)?, 0.0)?;
+        check_variance(entries.expectation(|x| x * x)?, 0.0)?;
+
         let draws = fixed_draws(1 << 16, |draws, rng| entries.fill(draws, rng))?;
         for wave in [f64::cos, f64::sin, |x: f64| (3.0 * x).cos()] {
             let seen = Estimate::from_draws(draws.iter().copied().map(wave));
@@ -126,9 +141,13 @@ impl Entries {
 
     /// The law that `sampler` draws from. rand's `Distribution::map` standardises one: `Exp1.map(|x: f64| x - 1.0)`.
     ///
-    /// Coefficients under it come from 2²⁰ fixed draws, so they are good to about 0.3% of σ's standard deviation, and
-    /// an infinite variance goes unnoticed. Asking for them fails unless those draws have mean 0 and variance 1.
+    /// Coefficients under it come from 2²⁰ fixed draws, which are made once and kept. For a σ that grows no faster
+    /// than x they are good to about 0.4% of its standard deviation; a model's `error_estimate` is four standard errors.
+    /// What σ does beyond the largest draw goes unseen.
+    ///
+    /// Asking for coefficients or an expectation fails unless the draws have mean 0 and variance 1. It also fails if 32
+    /// draws carry a quarter of the answer, as for exp 2x of a normal law: [`Self::from_density`] serves there.
     pub fn from_sampler(sampler: impl Distribution<f64> + Send + Sync + 'static) -> Self {
-        CustomEntries::entries(sampler, Knowledge::Draws)
+        CustomEntries::entries(sampler, Knowledge::Draws(Arc::default()))
     }
 }

@@ -7,11 +7,12 @@ use rand::{RngExt, distr::Distribution};
 use rand_distr::{Exp1, StandardNormal, StudentT};
 
 use super::custom::{CustomEntries, Knowledge};
+use super::stand_in::StandIn;
 use super::tiles::Stream;
 use crate::error::{self, Result};
 use crate::hermite::gaussian;
 use crate::linalg::Batch;
-use crate::quadrature::{Domain, FULL_ACCURACY, Mesh, Nodes, Norm, Tails, weighted_sum};
+use crate::quadrature::{Domain, FULL_ACCURACY, Mesh, Nodes, Norm, weighted_sum};
 
 /// A law of mean 0 and variance 1, for the entries of √N·X.
 ///
@@ -63,6 +64,7 @@ enum Measure<'a> {
     Atoms(Vec<(f64, f64)>),
     /// The square root of the density, and where to look.
     Density(Box<dyn Batch + 'a>, Domain),
+    Draws(&'a StandIn),
 }
 
 impl Entries {
@@ -121,21 +123,26 @@ impl Entries {
     }
 
     fn measure(&self) -> Result<Measure<'_>> {
+        /// The user's density underflows before its square root is taken.
+        const FAINTEST_USER_ROOT: f64 = 1e-150;
+
         self.validate()?;
-        let line = |faintest| Domain::line(Tails { width: None, faintest });
+        let line = |faintest| Domain::line(None, faintest);
         Ok(match self {
             Self::Gaussian => Measure::Density(Box::new(gaussian::root_density), gaussian::domain(1.0)),
             Self::Uniform => Measure::Density(Box::new(|_: f64| 12.0_f64.powf(-0.25)), Domain::fine(3.0_f64.sqrt())),
             Self::Laplace => Measure::Density(
                 Box::new(|x: f64| FRAC_1_SQRT_2.sqrt() * (-x.abs() * FRAC_1_SQRT_2).exp()),
-                line(1e-290),
+                line(Domain::FAINTEST),
             ),
-            &Self::StudentT { freedom } => Measure::Density(Box::new(student_root_density(freedom)), line(1e-290)),
-            Self::Custom(CustomEntries { knowledge: Knowledge::Density(density), .. }) => {
-                Measure::Density(Box::new(|x: f64| density(x).sqrt()), line(1e-150))
+            &Self::StudentT { freedom } => {
+                Measure::Density(Box::new(student_root_density(freedom)), line(Domain::FAINTEST))
             }
-            Self::Custom(custom @ CustomEntries { knowledge: Knowledge::Draws, .. }) => {
-                Measure::Atoms(custom.stand_in()?)
+            Self::Custom(CustomEntries { knowledge: Knowledge::Density(density), .. }) => {
+                Measure::Density(Box::new(|x: f64| density(x).sqrt()), line(FAINTEST_USER_ROOT))
+            }
+            Self::Custom(custom @ CustomEntries { knowledge: Knowledge::Draws(kept), .. }) => {
+                Measure::Draws(kept.get_or_init(|| custom.draw_stand_in()).as_ref().map_err(Clone::clone)?)
             }
             Self::Rademacher | Self::Sparse { .. } | Self::Custom(_) => Measure::Atoms(self.atoms()),
         })
@@ -143,20 +150,38 @@ impl Entries {
 
     /// σ on nodes that stand for this law.
     pub(crate) fn nodes(&self, sigma: &dyn Batch) -> Result<Nodes> {
+        self.magnified_nodes(sigma, 1.0)
+    }
+
+    /// Like [`Self::nodes`], for a function ξ ↦ σ(`scale`·ξ): σ's features are also sought at their own scale.
+    pub(crate) fn magnified_nodes(&self, function: &dyn Batch, scale: f64) -> Result<Nodes> {
         match self.measure()? {
             Measure::Density(root, domain) => {
-                Ok(Mesh::resolve(sigma, &*root, &domain, Norm::Square, FULL_ACCURACY)?.nodes())
+                Ok(Mesh::resolve(function, &*root, &domain.magnified(scale), Norm::Square, FULL_ACCURACY)?.nodes())
             }
             Measure::Atoms(atoms) => {
-                let values =
-                    atoms.iter().map(|atom| error::finite_at(|x| sigma.at(x), atom.0)).collect::<Result<_>>()?;
-                let (x, roots) = atoms.iter().map(|atom| (atom.0, atom.1.sqrt())).unzip();
-                let mut nodes = Nodes::discrete(x, roots, values);
-                if let Self::Custom(CustomEntries { knowledge: Knowledge::Draws, .. }) = self {
-                    nodes.error += 3.0 * nodes.regress().deviation() / nodes.unit / (atoms.len() as f64).sqrt();
-                }
-                Ok(nodes)
+                let (x, roots): (Vec<f64>, Vec<f64>) = atoms.iter().map(|&(x, mass)| (x, mass.sqrt())).unzip();
+                let values = x.iter().map(|&x| error::finite_at(|x| function.at(x), x)).collect::<Result<_>>()?;
+                Ok(Nodes::discrete(x, roots, values))
             }
+            Measure::Draws(stand_in) => stand_in.nodes(function),
+        }
+    }
+
+    /// Whether E σ(ξ)⁴ is finite. Without that, the largest entries of σ of a Wigner matrix make eigenvalues far
+    /// beyond the bulk.
+    ///
+    /// A moment too nearly infinite to tell counts as infinite: that of σ(x) = x under Student's law with fewer than
+    /// 4.05 degrees of freedom, or one that a few of a sampler's draws carry. Under a density it takes about a quarter
+    /// of the calls of σ that [`Self::nodes`] makes.
+    pub(crate) fn has_fourth_moment(&self, sigma: &dyn Fn(f64) -> f64) -> bool {
+        match self.measure() {
+            Ok(Measure::Density(root, domain)) => {
+                Mesh::converges(&sigma, &|x| root.at(x).sqrt(), domain.for_power(0.5), Norm::Fourth)
+            }
+            Ok(Measure::Atoms(atoms)) => atoms.iter().all(|&(x, _)| sigma(x).is_finite()),
+            Ok(Measure::Draws(stand_in)) => stand_in.settles_fourth_moment(&sigma),
+            Err(_) => false,
         }
     }
 
@@ -164,14 +189,16 @@ impl Entries {
     ///
     /// # Errors
     ///
-    /// The law's parameter is out of range, or `function` is not finite or not integrable under it.
+    /// The law's parameter is out of range; `function` is not finite or not integrable under it; or the law is
+    /// [known only by its draws](Self::from_sampler), and a few of them carry the mean.
     pub fn expectation(&self, function: impl Fn(f64) -> f64) -> Result<f64> {
         match self.measure()? {
             Measure::Density(root, domain) => {
-                Mesh::resolve(&function, &|x| root.at(x).powi(2), &domain.squared(), Norm::Absolute, FULL_ACCURACY)?
-                    .integral()
+                let density = |x| root.at(x).powi(2);
+                Mesh::resolve(&function, &density, &domain.for_power(2.0), Norm::Absolute, FULL_ACCURACY)?.integral()
             }
             Measure::Atoms(atoms) => weighted_sum(atoms, function),
+            Measure::Draws(stand_in) => stand_in.expectation(&function),
         }
     }
 }

@@ -7,6 +7,7 @@
 mod custom;
 mod entries;
 mod haar;
+mod stand_in;
 mod streamed;
 mod tiles;
 mod tridiagonal;
@@ -18,6 +19,7 @@ pub use haar::Haar;
 pub use streamed::Streamed;
 pub(crate) use tiles::{gaussian_matrix, stream};
 pub use tridiagonal::{TridiagonalGoe, TridiagonalMatrix};
+pub(crate) use wigner::check_diagonal_variance;
 pub use wigner::{Goe, Wigner};
 
 /// Implements `Distribution` through a sampler's `try_sample`.

@@ -44,7 +44,7 @@ impl Wigner {
     ///
     /// The variance is negative or not finite.
     pub fn with_diagonal_variance(self, variance: f64) -> Result<Self> {
-        Ok(Self { diagonal_variance: error::non_negative("the diagonal's variance", variance)?, ..self })
+        Ok(Self { diagonal_variance: check_diagonal_variance(variance)?, ..self })
     }
 
     /// The number of rows, N.
@@ -85,8 +85,9 @@ impl Wigner {
     /// The lower triangle of σ(ξ)/√N.
     fn draw_lower(&self, size: usize, sigma: Shared, key: u64) -> Result<Array2<f64>> {
         let divisor = (size as f64).sqrt();
-        let (entries, diagonal_deviation) = (self.entries.clone(), self.diagonal_variance.sqrt());
-        let tiles = Tiles { size, entries, diagonal_deviation, key };
+        let diagonal_deviation = self.diagonal_variance.sqrt();
+        let tiles = Tiles { size, entries: self.entries.clone(), diagonal_deviation, key };
+
         let mut matrix = linalg::zeros(size, size)?;
         let strips = matrix.axis_chunks_iter_mut(Axis(0), TILE).into_par_iter().enumerate();
         let failure = strips.with_max_len(1).find_map_first(|(down, mut strip)| {
@@ -100,6 +101,11 @@ impl Wigner {
 }
 
 impl_distribution!(Wigner => Symmetric);
+
+/// The `variance`, if the diagonal of a Wigner matrix can have it.
+pub(crate) fn check_diagonal_variance(variance: f64) -> Result<f64> {
+    error::non_negative("the diagonal's variance", variance)
+}
 
 /// The Gaussian orthogonal ensemble: variance 1/N off the diagonal and 2/N on it.
 ///

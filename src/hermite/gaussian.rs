@@ -6,7 +6,7 @@ use super::Basis;
 use crate::activation::exp;
 use crate::error::Result;
 use crate::linalg::{Batch, add_scaled, dot, map_into};
-use crate::quadrature::{Domain, FULL_ACCURACY, Mesh, Nodes, Norm, Tails};
+use crate::quadrature::{Domain, FULL_ACCURACY, Mesh, Nodes, Norm};
 
 /// (2π)^(−1/4).
 const ROOT_DENSITY_AT_ZERO: f64 = 0.631_618_777_746_064_7;
@@ -25,7 +25,7 @@ pub(crate) fn density(x: f64) -> f64 {
 
 /// The line, with tail panels of this `width`.
 pub(crate) fn domain(width: f64) -> Domain {
-    Domain::line(Tails { width: Some(width), faintest: 1e-290 })
+    Domain::line(Some(width), Domain::FAINTEST)
 }
 
 /// Resolves σ in the mean square.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, btree_map::Entry};
 use std::fmt;
 
 use super::Fluctuations;
-use crate::ensemble::Entries;
+use crate::ensemble::{Entries, check_diagonal_variance};
 use crate::error::{self, Error, Result};
 use crate::quadrature::accurate_sum;
 
@@ -57,11 +57,7 @@ impl<F: Fn(f64) -> f64> Exact<F> {
     /// The variance or the entry law's parameter is out of range.
     pub fn with_entries(self, entries: Entries, diagonal_variance: f64) -> Result<Self> {
         entries.validate()?;
-        Ok(Self {
-            entries,
-            diagonal_variance: error::non_negative("the diagonal's variance", diagonal_variance)?,
-            ..self
-        })
+        Ok(Self { entries, diagonal_variance: check_diagonal_variance(diagonal_variance)?, ..self })
     }
 
     /// E f(ξ, σ(ξ)) for one unscaled entry ξ.

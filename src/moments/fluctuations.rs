@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 
 use num_complex::Complex64;
 
+use crate::ensemble::check_diagonal_variance;
 use crate::error::{self, Error, Result};
 use crate::law::{reciprocal, semicircle};
 
@@ -42,10 +43,7 @@ impl Fluctuations {
     pub fn new(excess_kurtosis: f64, diagonal_variance: f64) -> Result<Self> {
         let possible = (-2.0..f64::INFINITY).contains(&excess_kurtosis);
         error::require(possible, "the excess kurtosis", excess_kurtosis, "finite and at least −2")?;
-        Ok(Self {
-            excess_kurtosis,
-            diagonal_variance: error::non_negative("the diagonal's variance", diagonal_variance)?,
-        })
+        Ok(Self { excess_kurtosis, diagonal_variance: check_diagonal_variance(diagonal_variance)? })
     }
 
     /// κ₄.

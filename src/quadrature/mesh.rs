@@ -1,23 +1,32 @@
-//! Adaptive refinement: panels are halved until a polynomial on each reproduces function times weight.
+//! Adaptive refinement: panels are split until a polynomial on each reproduces function times weight.
+//!
+//! A panel is split at a jump if it shows one, and otherwise in the middle.
 
 use std::array;
+use std::borrow::Cow;
 
-use super::cell::Cell;
-use super::{Domain, NODES, Nodes, Norm, Panel, RULE, Tails, accurate_sum};
+use super::cell::{Cell, Integrand};
+use super::search::{self, Jump};
+use super::tail::Tail;
+use super::{Domain, NODES, Nodes, Norm, Panel, RULE, accurate_sum};
 use crate::error::{self, Error, Result};
-use crate::linalg::{self, Batch, binary_scale};
+use crate::linalg::{Batch, binary_scale};
 
-/// Enough for some 5000 jumps, each located to the last bit.
+/// Enough for some 100 000 jumps, each located to the last bit.
 const MAX_PANELS: usize = 1 << 18;
+/// One round splits at most this many panels, the worst, so that [`MAX_PANELS`] are spent where they matter.
+const MAX_SPLITS: usize = MAX_PANELS / 32;
 /// A singularity at 0 is followed down to this width.
 const LEAST_WIDTH: f64 = 1e-280;
+/// Only a singularity draws refinement into a panel this narrow.
+const SINGULAR_WIDTH: f64 = 1e-9;
 /// A function that only begins where the weight underflows has about this norm, and all of it is error.
 const UNDERFLOW: f64 = 1e-250;
-/// A function that is noisy, such as one computed in `f32`, is accepted up to this relative error.
+/// Up to this relative error, noise such as that of `f32` is not chased, and a singularity counts as resolved.
 const NOISE_LIMIT: f64 = 1e-5;
-
-/// Makes the cells of some intervals.
-type Evaluate<'a> = dyn Fn(&[(f64, f64)]) -> Result<Vec<Cell>> + 'a;
+/// A staircase with too many steps to locate is noise as well, of relative size up to some 10/[`MAX_PANELS`]. This
+/// limit leaves room for it, so that no height of step is both too low to locate and too high to accept.
+const STAIRCASE_LIMIT: f64 = 2e-4;
 
 /// A function and a weight, resolved on panels.
 #[derive(Clone, Debug)]
@@ -26,6 +35,14 @@ pub(crate) struct Mesh {
     norm: Norm,
     /// The error of cutting the tails off, relative to the norm.
     truncation: f64,
+    /// The error of rounding the places of jumps.
+    misplacement: f64,
+}
+
+/// A cell that needs splitting.
+struct Unresolved {
+    index: usize,
+    error: f64,
 }
 
 impl Mesh {
@@ -37,133 +54,167 @@ impl Mesh {
         norm: Norm,
         tolerance: f64,
     ) -> Result<Self> {
-        let cells = |spans: &[(f64, f64)]| Cell::on(function, weight, spans, norm);
-        let spans: Vec<_> = domain.edges.windows(2).flat_map(|pair| domain.cut(pair[0], pair[1])).collect();
-        let mut mesh = Self { cells: cells(&spans)?, norm, truncation: 0.0 };
-        if let Some(tails) = domain.tails {
-            for side in [1.0, -1.0] {
-                mesh.follow_tail(&cells, domain, tails, side)?;
-            }
+        let integrand = Integrand { function, weight, norm };
+        let (mut mesh, tails) = Self::unrefined(integrand, domain)?;
+
+        let total = mesh.total();
+        if total < UNDERFLOW && tails.iter().any(|tail| tail.is_cut_short(total)) {
+            return Ok(mesh);
         }
-        mesh.refine(&cells, tolerance)?;
+        tails.iter().try_for_each(|tail| tail.check(total))?;
+
+        mesh.refine(integrand, tolerance)?;
         Ok(mesh)
     }
 
-    fn norm_of(&self, cells: &[Cell]) -> f64 {
-        let sizes: Vec<f64> = cells.iter().map(|cell| cell.size).collect();
-        match self.norm {
-            Norm::Absolute => sizes.iter().sum(),
-            Norm::Square => linalg::norm(&sizes),
-        }
-    }
+    /// Whether the integrand has a finite norm: its tails die away, and no pole is too strong.
+    pub(crate) fn converges(function: &dyn Batch, weight: &dyn Batch, domain: Domain, norm: Norm) -> bool {
+        /// Each halving towards a pole that diverges adds far more than this share.
+        const TOLERANCE: f64 = 1e-6;
 
-    fn total(&self) -> f64 {
-        self.norm_of(&self.cells).max(f64::MIN_POSITIVE)
-    }
-
-    fn divergence(&self, near: f64) -> Error {
-        match self.norm {
-            Norm::Absolute => Error::NotIntegrable { near },
-            Norm::Square => Error::NotSquareIntegrable { near },
-        }
-    }
-
-    /// Adds panels on one `side` until the integrand has died away.
-    fn follow_tail(&mut self, cells: &Evaluate, domain: &Domain, tails: Tails, side: f64) -> Result<()> {
-        let power = if self.norm == Norm::Square { 2 } else { 1 };
-        let (mut reach, mut total) = (Domain::CORE, self.total());
-        let (mut size, mut earlier) = (total, f64::INFINITY);
-        let obstacle = loop {
-            let next = tails.width.map_or(1.25 * reach, |width| reach + width);
-            let (low, high) = if side > 0.0 { (reach, next) } else { (-next, -reach) };
-            let added = match cells(&domain.cut(low, high).collect::<Vec<_>>()) {
-                Ok(added) => added,
-                Err(error) => break Some(error),
-            };
-            let weights = || added.iter().flat_map(|cell| cell.weights);
-            if next > 1e290 || weights().any(|weight| weight > 0.0 && weight < tails.faintest) {
-                break None;
-            }
-            let heaviest = weights().fold(0.0, f64::max);
-            (reach, earlier, size) = (next, size, self.norm_of(&added));
-            total = if power == 2 { total.hypot(size) } else { total + size };
-            self.cells.extend(added);
-            // A tail that is heavier than the Gaussian's may fall for a long way and then lose to the function after all.
-            let is_spent = tails.width.is_some() && size < 1e-15 * total && total > f64::MIN_POSITIVE;
-            if reach >= Domain::LEAST_REACH && (heaviest == 0.0 || is_spent) {
-                return Ok(());
-            }
+        let integrand = Integrand { function, weight, norm };
+        let Ok((mut mesh, tails)) = Self::unrefined(integrand, &domain.coarse()) else {
+            return false;
         };
-        // The function or the weight has left the range of f64. That is harmless where nothing was left to add.
-        let share = (size / total).powi(power);
-        self.truncation += share;
-        match obstacle {
-            _ if share < 1e-12 => Ok(()),
-            None if total < UNDERFLOW => Ok(()),
-            Some(error) if size < 0.99 * earlier => Err(error),
-            _ => Err(self.divergence(side * reach)),
+        if !tails.iter().all(Tail::converges) {
+            return false;
         }
+
+        // The tails are judged, so only poles are left. A function that is merely too rough to resolve has none.
+        mesh.truncation = 0.0;
+        matches!(mesh.refine(integrand, TOLERANCE), Ok(()) | Err(Error::NotConverged { .. }))
     }
 
-    fn refine(&mut self, cells: &Evaluate, tolerance: f64) -> Result<()> {
-        let mut checkpoint = (self.cells.len(), self.error());
+    /// The first panels and those of the tails.
+    fn unrefined(integrand: Integrand, domain: &Domain) -> Result<(Self, Vec<Tail>)> {
+        let mut domain = Cow::Borrowed(domain);
+        let mut cells = integrand.cells(&domain.spans())?;
+
+        // A function that seems constant more likely has features that fell between the nodes.
+        if domain.doubts_constants
+            && let Some(constant) = search::constant_value(&cells)
+        {
+            let features = search::hidden_features(integrand.function, constant, &domain);
+            domain = Cow::Owned(domain.into_owned().with_breaks(&features));
+            cells = integrand.cells(&domain.spans())?;
+        }
+
+        let tails = Tail::follow_both(integrand, &domain, &mut cells);
+        let mut mesh = Self { cells, norm: integrand.norm, truncation: 0.0, misplacement: 0.0 };
+        let total = mesh.total();
+        mesh.truncation = tails.iter().map(|tail| tail.truncation(total)).sum();
+        Ok((mesh, tails))
+    }
+
+    /// The norm of the integrand, or the least positive number.
+    fn total(&self) -> f64 {
+        self.norm.of(&self.cells).max(f64::MIN_POSITIVE)
+    }
+
+    fn refine(&mut self, integrand: Integrand, tolerance: f64) -> Result<()> {
+        /// Progress is judged each time that the panels have multiplied by this.
+        const REVIEW: usize = 16;
+
+        let mut reviewed_count = self.cells.len();
+        let mut reviewed_error = self.error();
         loop {
-            let (count, total) = (self.cells.len(), self.total());
-            for index in 0..count {
-                let worst = &self.cells[index];
-                let excess = worst.error((worst.defect.0 - worst.defect.1).max(0.0), self.norm, total);
-                if excess > tolerance * total && !worst.panel.is_sliver(LEAST_WIDTH) && self.cells.len() < MAX_PANELS {
-                    match cells(&worst.panel.halves()) {
-                        Ok(halves) => {
-                            self.cells.extend(halves);
-                            self.cells.swap_remove(index);
-                        }
-                        // The noise of a cancelling formula leads down to where it fails, and was never worth chasing.
-                        Err(_) if excess < 1e-13 * total && worst.panel.width() < 1e-9 => {}
-                        Err(error) => return Err(self.blame(error, index)),
-                    }
-                }
+            let count = self.cells.len();
+            let total = self.total();
+            for cell in self.unresolved(tolerance, total) {
+                self.split(integrand, cell, total)?;
             }
             if self.cells.len() == count {
                 return self.accept(tolerance);
             }
+
             // Noise, unlike detail, looks the same however finely it is cut.
-            if self.cells.len() > 16 * checkpoint.0 {
+            if self.cells.len() > REVIEW * reviewed_count {
                 let error = self.error();
-                if error > 0.5 * checkpoint.1 && self.accept(tolerance).is_ok() {
-                    return Ok(());
+                if error > 0.5 * reviewed_error && error <= NOISE_LIMIT * self.variation() {
+                    return self.accept(tolerance);
                 }
-                checkpoint = (self.cells.len(), error);
+                reviewed_count = self.cells.len();
+                reviewed_error = error;
             }
         }
     }
 
-    /// An overflow that refinement has chased into a tiny panel is a pole.
-    fn blame(&self, error: Error, index: usize) -> Error {
-        match error {
-            Error::NonFiniteFunction { x, value } if value.is_infinite() && self.cells[index].panel.width() < 1e-9 => {
-                self.divergence(x)
+    /// The cells to split in the next round.
+    fn unresolved(&self, tolerance: f64, total: f64) -> Vec<Unresolved> {
+        let mut unresolved = Vec::new();
+        for (index, cell) in self.cells.iter().enumerate() {
+            let error = cell.removable_error(self.norm, total);
+            if error > tolerance * total && !cell.panel.is_sliver(LEAST_WIDTH) {
+                unresolved.push(Unresolved { index, error });
             }
-            other => other,
         }
+
+        let allowed = MAX_SPLITS.min(MAX_PANELS.saturating_sub(self.cells.len()));
+        if unresolved.len() > allowed {
+            unresolved.select_nth_unstable_by(allowed, |a, b| b.error.total_cmp(&a.error));
+            unresolved.truncate(allowed);
+        }
+        unresolved
     }
 
-    /// Whether what refinement could not remove is small beside the function's variation.
+    /// Replaces a cell by two. Every other cell keeps its index.
+    fn split(&mut self, integrand: Integrand, unresolved: Unresolved, total: f64) -> Result<()> {
+        /// An error below this share of the norm is within a few hundred roundings.
+        const HARMLESS: f64 = 1e-13;
+
+        let cell = &self.cells[unresolved.index];
+        let panel = &cell.panel;
+        let jump = Jump::inside(panel, integrand.function);
+        let spans = jump.as_ref().map_or(panel.halves(), |jump| [(panel.low, jump.at), (jump.at, panel.high)]);
+
+        let is_singular = panel.width() < SINGULAR_WIDTH;
+        let parts = match integrand.cells(&spans) {
+            Ok(parts) => parts,
+            // The noise of a cancelling formula leads down to where it fails, and was never worth chasing.
+            Err(_) if is_singular && unresolved.error < HARMLESS * total => return Ok(()),
+            // An overflow that refinement has chased this far is a pole.
+            Err(Error::NonFiniteFunction { x, value }) if is_singular && value.is_infinite() => {
+                return Err(self.norm.divergence(x));
+            }
+            Err(error) => return Err(error),
+        };
+
+        if let Some(jump) = jump {
+            let area = f64::EPSILON * jump.at.abs() * (jump.height * integrand.weight.at(jump.at));
+            self.misplacement += area * cell.leverage(self.norm, total);
+        }
+        self.cells.extend(parts);
+        self.cells.swap_remove(unresolved.index);
+        Ok(())
+    }
+
+    /// The size beside which an error is judged. A constant offset does not hide noise in the coefficients.
+    fn variation(&self) -> f64 {
+        if self.norm == Norm::Square { self.nodes().regress().deviation() } else { self.total() }
+    }
+
+    /// Fails unless what refinement could not remove is small.
     fn accept(&self, tolerance: f64) -> Result<()> {
-        let (total, error) = (error::representable("the integral", self.total())?, self.error());
-        if error <= (1e3 * tolerance).max(1e-12) * total || self.truncation > 1e-12 && total < UNDERFLOW {
+        /// The errors of this many panels may add up.
+        const PANELS: f64 = 1e3;
+        /// A relative error or width this small is that of rounding.
+        const ROUNDING: f64 = 1e-12;
+
+        let total = error::representable("the integral", self.total())?;
+        let error = self.error();
+        if error <= (PANELS * tolerance).max(ROUNDING) * total {
             return Ok(());
         }
-        let variation = if self.norm == Norm::Square { self.nodes().regress().deviation() } else { total };
-        if error <= NOISE_LIMIT * variation {
-            return Ok(());
-        }
-        let error_of = |cell: &Cell| cell.error(cell.defect.0, self.norm, total);
-        match self.cells.iter().max_by(|a, b| error_of(a).total_cmp(&error_of(b))) {
-            Some(worst) if worst.panel.width() <= 1e-12 * worst.panel.reach().max(1.0) => {
-                Err(self.divergence(worst.panel.middle()))
-            }
-            _ => Err(Error::NotConverged {
+
+        let error_of = |cell: &&Cell| cell.error(self.norm, total);
+        let worst = self.cells.iter().max_by(|a, b| error_of(a).total_cmp(&error_of(b))).map(|cell| &cell.panel);
+        let pole = worst.filter(|panel| panel.width() <= ROUNDING * panel.reach().max(1.0));
+        let relative_error = error / self.variation();
+        match pole {
+            _ if relative_error <= NOISE_LIMIT => Ok(()),
+            Some(panel) => Err(self.norm.divergence(panel.middle())),
+            None if relative_error <= STAIRCASE_LIMIT => Ok(()),
+            None => Err(Error::NotConverged {
                 name: "the integral",
                 advice: "the function is too noisy, or has too many jumps or oscillations, to resolve",
             }),
@@ -173,8 +224,8 @@ impl Mesh {
     /// An estimate of the absolute error of the integral, or of any coefficient on a basis of unit norm.
     fn error(&self) -> f64 {
         let total = self.total();
-        let panels: f64 = self.cells.iter().map(|cell| cell.error(cell.defect.0, self.norm, total)).sum();
-        panels + total * (self.truncation + 2.0 * f64::EPSILON)
+        let panels: f64 = self.cells.iter().map(|cell| cell.error(self.norm, total)).sum();
+        panels + self.misplacement + total * (self.truncation + 2.0 * f64::EPSILON)
     }
 
     /// The integral of function times weight.
@@ -185,9 +236,11 @@ impl Mesh {
 
     /// The nodes of a mesh in [`Norm::Square`].
     pub(crate) fn nodes(&self) -> Nodes {
-        let (rule, unit) = (RULE.weights.map(f64::sqrt), binary_scale(self.total()));
+        let rule = RULE.weights.map(f64::sqrt);
+        let unit = binary_scale(self.total());
         let gather =
             |of: &dyn Fn(&Cell) -> [f64; NODES]| self.cells.iter().map(of).collect::<Vec<_>>().into_flattened();
+
         let x = gather(&|cell| Panel::nodes(cell.panel.low, cell.panel.high));
         let roots = gather(&|cell| array::from_fn(|i| (0.5 * cell.panel.width()).sqrt() * rule[i] * cell.weights[i]));
         let values = gather(&|cell| cell.panel.values.map(|value| value * unit.recip()));

@@ -9,9 +9,11 @@ mod mesh;
 mod nodes;
 mod panel;
 mod rule;
+mod search;
+mod tail;
 
 pub(crate) use cell::Norm;
-pub(crate) use domain::{Domain, Tails};
+pub(crate) use domain::Domain;
 pub(crate) use mesh::Mesh;
 pub(crate) use nodes::{Nodes, Regression, accurate_sum, weighted_sum};
 pub(crate) use panel::Panel;

@@ -71,6 +71,20 @@ pub struct SpikedSample {
     pub direction: Array1<f64>,
 }
 
+/// The step of the difference quotient that gives σ′ at the ends of uniform noise. It balances a truncation error of
+/// step⁴ against a rounding error of ε/step.
+const DIFFERENCE_STEP: f64 = 1e-3;
+
+/// How σ passes a small signal on.
+struct Information {
+    /// σ's model under the noise.
+    model: EquivalentModel,
+    /// The information index k.
+    index: usize,
+    /// ϑₖ.
+    coefficient: f64,
+}
+
 impl Spiked {
     /// The model with these laws for the noise and for the entries of the signal. E σ(ξ) is subtracted from σ.
     ///
@@ -98,7 +112,8 @@ impl Spiked {
                 expansion.coefficients().iter().enumerate().skip(1).map(|(k, a)| a * factorial(k)).collect()
             }
             Entries::Uniform => {
-                let (end, step) = (3.0_f64.sqrt(), 1e-3);
+                let end = 3.0_f64.sqrt();
+                let step = DIFFERENCE_STEP;
                 let change = |x: f64, by: f64| {
                     Ok::<_, Error>(error::finite_at(sigma, x + by)? - error::finite_at(sigma, x - by)?)
                 };
@@ -115,14 +130,21 @@ impl Spiked {
         })
     }
 
-    /// σ's model under the noise, the index k and ϑₖ.
-    fn information(&self, sigma: &impl Fn(f64) -> f64) -> Result<(EquivalentModel, usize, f64)> {
+    /// Finds the first derivative that is not zero.
+    fn information(&self, sigma: &impl Fn(f64) -> f64) -> Result<Information> {
+        /// A derivative below this share of σ's standard deviation is taken for zero: a numerical one is no better.
+        const LEAST_SHARE: f64 = 1e-9;
+        /// So is one within this multiple of the model's error.
+        const ERROR_MARGIN: f64 = 10.0;
+
         let model = EquivalentModel::with_entries(sigma, &self.noise)?;
-        let floor =
-            (1e-9 * error::positive("σ's standard deviation", model.deviation())?).max(1e4 * model.error_estimate());
+        let deviation = error::positive("σ's standard deviation", model.deviation())?;
+        let magnification = if self.noise == Entries::Uniform { DIFFERENCE_STEP.recip() } else { 1.0 };
+        let floor = (LEAST_SHARE * deviation).max(ERROR_MARGIN * magnification * model.error_estimate());
+
         let derivatives = self.derivatives(sigma, model.mean())?;
         let first = (1..).zip(derivatives).find(|&(k, derivative)| derivative.abs() > floor * factorial(k).sqrt());
-        first.map(|(index, coefficient)| (model, index, coefficient)).ok_or(Error::Unsupported {
+        first.map(|(index, coefficient)| Information { model, index, coefficient }).ok_or(Error::Unsupported {
             request: "this σ and noise in the spiked model",
             reason: "the information index is found up to 12 for Gaussian noise, and up to 2 for uniform, Laplace and Student noise",
         })
@@ -132,11 +154,20 @@ impl Spiked {
     ///
     /// # Errors
     ///
-    /// σ is constant or not square-integrable; the prior lacks the moment of order 2k; or the index is beyond 12 for
+    /// σ is constant, or E σ(ξ)⁴ is infinite; the prior lacks the moment of order 2k; or the index is beyond 12 for
     /// Gaussian noise, or beyond 2 for uniform, Laplace and Student noise. Other noise is not covered.
     pub fn predict(&self, sigma: impl Fn(f64) -> f64) -> Result<Spike> {
-        let (model, index, coefficient) = self.information(&sigma)?;
-        let (k, deviation) = (index as i32, model.deviation());
+        let Information { model, index, coefficient } = self.information(&sigma)?;
+        if !self.noise.has_fourth_moment(&sigma) {
+            return Err(Error::Unsupported {
+                request: "a spike under noise whose image σ(ξ) has no finite fourth moment",
+                reason: "the largest entries then make the extreme eigenvalues, whose eigenvectors know nothing of \
+                         the signal; bound σ or use lighter tails",
+            });
+        }
+
+        let k = index as i32;
+        let deviation = model.deviation();
         let offset = if self.keeps_mean(&model) { self.prior.expectation(|x| x.powi(k))? } else { 0.0 };
         let energy = self.prior.expectation(|x| (x.powi(k) - offset).powi(2))?;
         let alignment = self.prior.expectation(|x| (x.powi(k) - offset) * x)?;
@@ -169,14 +200,15 @@ impl Spiked {
     ///
     /// # Errors
     ///
-    /// The size is 0 or too large, or σ is not finite on an entry; or as for [`Self::predict`].
+    /// The size is 0 or too large; σ is constant, not square-integrable, or not finite on an entry; or the index is
+    /// not found, as for [`Self::predict`].
     pub fn sample<R: Rng + ?Sized>(
         &self,
         sigma: impl Fn(f64) -> f64 + Sync,
         size: usize,
         rng: &mut R,
     ) -> Result<SpikedSample> {
-        let (model, index, _) = self.information(&sigma)?;
+        let Information { model, index, .. } = self.information(&sigma)?;
         let mut inputs = Wigner::new(size, self.noise.clone())?.try_sample(rng)?.into_array();
         let mut signal = vec![0.0; size];
         self.prior.fill(&mut signal, &mut stream(rng.next_u64(), 0));

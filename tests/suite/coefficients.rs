@@ -1,6 +1,9 @@
 //! `equivalent_model` and its variants.
 
+use std::cell::Cell;
 use std::f64::consts::PI;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gep::activation::{relu, sigmoid, sign, softplus, tanh};
 use gep::hermite::Expansion;
@@ -84,6 +87,63 @@ fn singularities_and_fine_staircases() {
     close(of(|x| (0.24 * x * x).exp())[0], 0.52f64.powf(-0.5), 1e-12);
 }
 
+/// The mean, α and β of the function that is `level(k)` from `edge(k)` to `edge(k + 1)`, for k below `count`.
+fn staircase_coefficients(count: u32, edge: impl Fn(u32) -> f64, level: impl Fn(u32) -> f64) -> [f64; 3] {
+    let density = |x: f64| (-0.5 * x * x).exp() / (2.0 * PI).sqrt();
+    let mut mean = 0.0;
+    let mut alpha = 0.0;
+    let mut square = 0.0;
+    for k in 0..count {
+        let mass = upper_tail(edge(k)) - upper_tail(edge(k + 1));
+        mean += level(k) * mass;
+        alpha += level(k) * (density(edge(k)) - density(edge(k + 1)));
+        square += level(k).powi(2) * mass;
+    }
+    [mean, alpha, (square - mean * mean - alpha * alpha).sqrt()]
+}
+
+#[test]
+fn a_quantiser_of_any_depth_has_its_model() {
+    for bits in 1..=24 {
+        // Rounding to a step h ≤ ½ adds noise of variance h²/12, up to terms of order exp(−2π²/h²).
+        let step = 0.5_f64.powi(bits);
+        let model = equivalent_model(|x| (x / step).round() * step).unwrap();
+        all_close(&coefficients(&model), &[0.0, 1.0, step / 12f64.sqrt()], model.error_estimate());
+        assert!(model.error_estimate() < if bits <= 12 { 1e-13 } else { 1e-4 }, "{bits} bits: {model:?}");
+    }
+}
+
+#[test]
+fn a_saturating_quantiser_has_its_model() {
+    // 2ᵇ levels from −1.3 to 2.1, so that no jump lies on the edge of a panel.
+    for bits in [1, 2, 5, 14, 16, 18, 21] {
+        let count = 1_u32 << bits;
+        let step = 3.4 / f64::from(count);
+        let level = |k: u32| step * f64::from(k) - 1.3;
+        let edge = |k: u32| match k {
+            0 => f64::NEG_INFINITY,
+            _ if k == count => f64::INFINITY,
+            _ => level(k),
+        };
+        let model = equivalent_model(|x| level((((x + 1.3) / step) as u32).min(count - 1))).unwrap();
+        // The reference's own sums are good to about 1e-12.
+        all_close(&coefficients(&model), &staircase_coefficients(count, edge, level), model.error_estimate() + 1e-12);
+        assert!(model.error_estimate() < if bits <= 16 { 1e-13 } else { 1e-4 }, "{bits} bits: {model:?}");
+    }
+}
+
+#[test]
+fn ordinary_functions_take_few_calls() {
+    for name in ["relu", "tanh", "gelu", "sign", "identity"] {
+        let calls = Cell::new(0);
+        of(|x| {
+            calls.set(calls.get() + 1);
+            function(name)(x)
+        });
+        assert!(calls.get() <= 2400, "{name} took {} calls", calls.get());
+    }
+}
+
 #[test]
 fn undefined_and_divergent_functions_are_named() {
     for sigma in [f64::ln, f64::sqrt] {
@@ -120,6 +180,19 @@ fn a_threshold_far_out_gives_nothing() {
 fn hints_find_what_is_too_narrow() {
     let expansion = Expansion::with_breaks(|x| f64::from(0.3 < x && x < 0.300_01), 2, &[0.3, 0.300_01]).unwrap();
     close(expansion.coefficients()[0], upper_tail(0.3) - upper_tail(0.300_01), 1e-15);
+}
+
+#[test]
+fn a_function_that_seems_constant_is_searched_again() {
+    for (low, high, deviation) in [(10.0, 11.0, 255.0), (-2.0, -1.5, 1e6), (0.3, 0.3001, 1.0), (-7.31, -7.3, 1.0)] {
+        let window = |x: f64| f64::from(low < x && x < high);
+        let mass = upper_tail(f64::abs(low) / deviation) - upper_tail(f64::abs(high) / deviation);
+        let model = EquivalentModel::with_input_variance(window, deviation * deviation).unwrap();
+        close(model.mean(), mass.abs(), 1e-8 * mass.abs());
+    }
+
+    let notch = |x: f64| 2.0 - f64::from(0.3 < x && x < 0.3001);
+    close(Entries::Uniform.expectation(notch).unwrap(), 2.0 - 1e-4 / 12f64.sqrt(), 1e-14);
 }
 
 #[test]
@@ -175,6 +248,43 @@ fn the_users_own_entry_laws() {
     fails!(Entries::discrete(&[0.0, 1.0], &[1.0, 1.0]), Error::InvalidParameter { value: 0.5, .. });
     fails!(Entries::from_density(shifted(), |x| (-x * x).exp()), Error::InvalidParameter { .. });
     fails!(EquivalentModel::with_entries(relu, &Entries::from_sampler(Exp1)), Error::InvalidParameter { .. });
+}
+
+#[test]
+fn a_sampler_gives_an_honest_error_estimate_or_an_error() {
+    // The draws are fixed. On other draws, each of these comparisons at four standard errors fails 1 time in 1000 or less.
+    let normal = Entries::from_sampler(StandardNormal);
+    for rate in [0.25, 0.5, 1.0, 1.25, 1.5, 2.0, 3.0] {
+        // With m = E exp(r·z) = exp(r²/2), α is r·m and β² is m⁴ − m² − α².
+        let mean = f64::exp(0.5 * rate * rate);
+        let expected = [mean, rate * mean, mean * (mean * mean - 1.0 - rate * rate).sqrt()];
+        match EquivalentModel::with_entries(|x| (rate * x).exp(), &normal) {
+            Ok(model) => all_close(&coefficients(&model), &expected, model.error_estimate()),
+            Err(error) => assert!(rate > 1.5 && matches!(error, Error::NotConverged { .. }), "{rate}: {error}"),
+        }
+    }
+    let fourth_power = EquivalentModel::with_entries(|x| x.powi(4), &normal).unwrap();
+    all_close(&coefficients(&fourth_power), &[3.0, 0.0, 96f64.sqrt()], fourth_power.error_estimate());
+
+    // x² has infinite variance under Student's law with three degrees of freedom.
+    let heavy = Entries::from_sampler(rand_distr::StudentT::new(3.0).unwrap().map(|x: f64| x / 3f64.sqrt()));
+    fails!(EquivalentModel::with_entries(|x| x * x, &heavy), Error::NotConverged { .. });
+    fails!(heavy.expectation(|x| x.powi(4)), Error::NotConverged { .. });
+    fails!(normal.expectation(|x| (4.0 * x).exp()), Error::NotConverged { .. });
+}
+
+#[test]
+fn a_sampler_is_drawn_from_once() {
+    let draws = Arc::new(AtomicUsize::new(0));
+    let counter = Arc::clone(&draws);
+    let entries = Entries::from_sampler(StandardNormal.map(move |x: f64| {
+        counter.fetch_add(1, Ordering::Relaxed);
+        x
+    }));
+
+    entries.expectation(f64::abs).unwrap();
+    EquivalentModel::with_entries(relu, &entries.clone()).unwrap();
+    assert_eq!(draws.load(Ordering::Relaxed), 1 << 20);
 }
 
 #[test]

@@ -86,13 +86,54 @@ fn spikes_match_the_reference() {
 #[test]
 fn derivatives_under_other_noise() {
     // E(ξ + ε)² = 1 + ε² under any noise.
-    for noise in [Entries::Uniform, Entries::Laplace, Entries::StudentT { freedom: 7.0 }] {
+    for noise in [Entries::Uniform, Entries::Laplace, Entries::StudentT { freedom: 9.0 }] {
         let model = Spiked::new(noise, Entries::Gaussian, 1.0).unwrap();
         let (line, square) = (model.predict(|x| x).unwrap(), model.predict(|x| x * x).unwrap());
         assert_eq!((line.index, square.index), (1, 2));
         all_close(&[line.coefficient, square.coefficient], &[1.0, 2.0], 1e-10);
     }
     fails!(Spiked::new(Entries::Rademacher, Entries::Gaussian, 1.0).unwrap().predict(sign), Error::Unsupported { .. });
+}
+
+#[test]
+fn a_spike_needs_a_finite_fourth_moment() {
+    let student = |freedom| Entries::StudentT { freedom };
+    // Under Student's law, E|ξ|ᵖ is finite for p below the degrees of freedom.
+    type Case = (Entries, fn(f64) -> f64, bool);
+    let cases: [Case; 19] = [
+        (student(3.0), |x| x, false),
+        (student(3.0), relu, false),
+        (student(3.0), |x| relu(-x), false),
+        (student(3.0), tanh, true),
+        (student(3.0), |x| sign(x) * x.abs().sqrt(), true),
+        (student(4.0), |x| x, false),
+        (student(4.0), |x| 1e3 + tanh(x) + 1e-6 * x, false),
+        (student(4.1), |x| x, true),
+        (student(8.0), |x| x * x, false),
+        (student(8.5), |x| x * x, true),
+        (Entries::Laplace, |x| (0.36 * x).exp(), false),
+        (Entries::Laplace, |x| (0.34 * x).exp(), true),
+        (Entries::Gaussian, |x| (x * x / 6.0).exp(), false),
+        (Entries::Gaussian, |x| (x * x / 8.0).exp(), false),
+        (Entries::Gaussian, |x| (x * x / 9.0).exp(), true),
+        (Entries::Gaussian, |x| x.abs().powf(-0.3), false),
+        (Entries::Gaussian, |x| x.abs().powf(-0.2), true),
+        (Entries::Gaussian, |x| (x - 0.3).abs().powf(-0.27), false),
+        (Entries::Uniform, |x| (x - 0.3).abs().ln(), true),
+    ];
+    for (index, (noise, sigma, is_finite)) in cases.into_iter().enumerate() {
+        let model = Spiked::new(noise, Entries::Rademacher, 1.5).unwrap();
+        for scale in [1.0, 1e-120, 1e120] {
+            match model.predict(|x| scale * sigma(x)) {
+                Ok(_) => assert!(is_finite, "case {index} at scale {scale:e}"),
+                Err(error) => {
+                    assert!(!is_finite && error.to_string().contains("fourth moment"), "case {index}: {error}");
+                }
+            }
+        }
+        // The matrix exists, whatever can be predicted of it.
+        model.sample(sigma, 4, &mut rng(1)).unwrap();
+    }
 }
 
 #[test]
