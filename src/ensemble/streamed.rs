@@ -106,7 +106,10 @@ impl<F: Fn(f64) -> f64 + Sync> Operator for Streamed<F> {
 
     fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
         error::same_size("the length of the vectors", self.tiles.size, vectors.nrows())?;
-        let (vectors, _guard) = (linalg::copy(&vectors)?, linalg::SingleThreaded::new());
+        linalg::check_usable()?;
+        let _guard = linalg::SingleThreaded::new();
+
+        let vectors = linalg::copy(&vectors)?;
         let mut sum = linalg::zeros(vectors.nrows(), vectors.ncols())?;
         let parts: Vec<usize> = (0..PARTS.min(self.tiles.size.div_ceil(TILE))).collect();
         for batch in parts.chunks(rayon::current_num_threads()) {

@@ -10,11 +10,12 @@ mod eigen;
 mod memcheck;
 mod memory;
 mod products;
+mod reflections;
 mod transpose;
 mod vector;
 
 pub use backend::{Backend, backend};
-pub(crate) use backend::{SingleThreaded, multiply, orthogonal_factor};
+pub(crate) use backend::{SingleThreaded, check_usable, multiply, orthogonal_factor};
 pub(crate) use eigen::{Tridiagonal, eigenpairs, eigenvalues, resolution};
 pub use memory::MAX_SIZE;
 pub(crate) use memory::{check_shape, copy, flat, flat_mut, zeroed, zeros};
@@ -25,11 +26,10 @@ pub(crate) use vector::{
 };
 
 /// Runs two jobs, on two threads if they are `large` enough to repay that.
-fn join_if(large: bool, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
-    if large {
-        rayon::join(first, second);
-    } else {
-        first();
-        second();
-    }
+fn join_if<A: Send, B: Send>(
+    large: bool,
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if large { rayon::join(first, second) } else { (first(), second()) }
 }

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, Axis, ShapeBuilder, s};
 use rayon::prelude::*;
 
-use super::{mirror_lower, multiply, zeros};
+use super::{check_usable, mirror_lower, multiply, zeros};
 use crate::error::Result;
 
 /// Rows in a block: enough that repacking the right factor for each block costs little.
@@ -13,6 +13,7 @@ fn block_rows(rows: usize) -> usize {
 
 /// The product `left · right`.
 pub(crate) fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Result<Array2<f64>> {
+    check_usable()?;
     let mut result = zeros(left.nrows(), right.ncols())?;
     let rows = block_rows(left.nrows());
     let blocks = result.axis_chunks_iter_mut(Axis(0), rows).into_par_iter().zip(left.axis_chunks_iter(Axis(0), rows));
@@ -22,12 +23,15 @@ pub(crate) fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Result<A
 
 /// The product `factor · left · rightᵀ`, which the caller knows to be symmetric, for half the work.
 pub(crate) fn symmetric_product(factor: f64, left: ArrayView2<f64>, right: ArrayView2<f64>) -> Result<Array2<f64>> {
+    check_usable()?;
     let size = left.nrows();
     let mut result = zeros(size, size)?;
     let rows = block_rows(size) / 2;
     result.axis_chunks_iter_mut(Axis(0), rows).into_par_iter().enumerate().for_each(|(index, mut block)| {
-        let (start, end) = (index * rows, index * rows + block.nrows());
-        let (left, right) = (left.slice(s![start..end, ..]), right.slice(s![..end, ..]));
+        let start = index * rows;
+        let end = start + block.nrows();
+        let left = left.slice(s![start..end, ..]);
+        let right = right.slice(s![..end, ..]);
         multiply(block.slice_mut(s![.., ..end]), factor, left, right.t());
     });
     mirror_lower(result.view_mut());

@@ -35,7 +35,8 @@ pub(crate) fn transpose_into(mut target: ArrayViewMut2<f64>, source: ArrayView2<
         let half = (rows.max(columns) / 2).next_multiple_of(LINE);
         let (targets, sources) = (target.split_at(Axis(axis), half), source.split_at(Axis(1 - axis), half));
         let large = rows * columns > 1 << 15;
-        return join_if(large, || transpose_into(targets.0, sources.0), || transpose_into(targets.1, sources.1));
+        join_if(large, || transpose_into(targets.0, sources.0), || transpose_into(targets.1, sources.1));
+        return;
     }
     let (whole_rows, whole_columns) = (rows - rows % LINE, columns - columns % LINE);
     target.slice_mut(s![whole_rows.., ..]).assign(&source.t().slice(s![whole_rows.., ..]));

@@ -2,23 +2,30 @@
 
 use std::ffi::{c_char, c_int};
 
-use ndarray::{Array2, ArrayViewMut2, Axis, s};
-use rayon::prelude::*;
+use ndarray::Array2;
 
-use super::calls::{int, multiply};
-use super::threads::SingleThreaded;
+use super::fortran::{dstedc_, dsyevd_, dsytrd_, int};
+use super::threads::call;
 use crate::error::{Error, Result};
-use crate::linalg::products::times;
+use crate::linalg::reflections::Reflections;
 use crate::linalg::{join_if, zeroed, zeros};
 
+/// The triangle that is read.
 const LOWER: c_char = b'L' as c_char;
-/// Below this size BLAS's own threads cost more than they give.
-const THREADED_SIZE: usize = 512;
-/// Reflections that are applied together.
+/// Asks `dsyevd` for no eigenvectors.
+const NO_VECTORS: c_char = b'N' as c_char;
+/// Asks `dstedc` for the eigenvectors of the tridiagonal matrix itself.
+const OWN_VECTORS: c_char = b'I' as c_char;
+/// Columns of workspace, enough for any block size that LAPACK chooses.
 const BLOCK: usize = 64;
+/// From this size on, it pays to group the reflections on a second thread.
+const SHARED_SIZE: usize = 128;
 
-fn checked(routine: &str, info: c_int) -> Result<()> {
-    if info == 0 { Ok(()) } else { Err(Error::Backend { detail: format!("{routine} returned {info}") }) }
+/// Calls a routine, and turns the `info` that it writes into an error.
+fn checked(name: &str, routine: impl FnOnce(&mut c_int)) -> Result<()> {
+    let mut info = 0;
+    call(|| routine(&mut info))?;
+    if info == 0 { Ok(()) } else { Err(Error::Backend { detail: format!("{name} returned {info}") }) }
 }
 
 /// The size of a matrix that LAPACK can take as it lies.
@@ -30,13 +37,19 @@ fn size_of(matrix: &Array2<f64>) -> usize {
 /// The ascending eigenvalues of a row-major symmetric matrix, by `dsyevd`.
 pub(crate) fn eigenvalues(mut matrix: Array2<f64>) -> Result<Vec<f64>> {
     let size = size_of(&matrix);
-    let _guard = (size < THREADED_SIZE).then(SingleThreaded::new);
-    let (mut values, mut work) = (vec![0.0; size], zeroed((BLOCK + 2) * size)?);
-    let (n, length, mut info) = (int(size), int(work.len()), 0);
-    let (a, w, work) = (matrix.as_mut_ptr(), values.as_mut_ptr(), work.as_mut_ptr());
+    let mut values = vec![0.0; size];
+    let mut workspace = zeroed((BLOCK + 2) * size)?;
+
+    let n = int(size);
+    let a = matrix.as_mut_ptr();
+    let w = values.as_mut_ptr();
+    let lwork = int(workspace.len());
+    let work = workspace.as_mut_ptr();
     // SAFETY: the matrix is a contiguous n × n block, and the workspaces have the lengths that are passed.
-    unsafe { lapack_sys::dsyevd_(&(b'N' as c_char), &LOWER, &n, a, &n, w, work, &length, &mut 0, &1, &mut info) };
-    checked("dsyevd", info).map(|()| values)
+    checked("dsyevd", |info| unsafe {
+        dsyevd_(&NO_VECTORS, &LOWER, &n, a, &n, w, work, &lwork, &mut 0, &1, info, 1, 1)
+    })?;
+    Ok(values)
 }
 
 /// The ascending eigenvalues of a row-major symmetric matrix, and its eigenvectors as columns.
@@ -44,73 +57,51 @@ pub(crate) fn eigenvalues(mut matrix: Array2<f64>) -> Result<Vec<f64>> {
 /// These are the steps of `dsyevd`, but for the last, which runs at half the speed of matrix products there.
 pub(crate) fn eigenpairs(mut matrix: Array2<f64>) -> Result<(Vec<f64>, Array2<f64>)> {
     let size = size_of(&matrix);
-    let _guard = (size < THREADED_SIZE).then(SingleThreaded::new);
-    let (mut values, mut beside, mut scalars) = (vec![0.0; size], vec![0.0; size], vec![0.0; size]);
-    let (mut vectors, mut work) = (zeros(size, size)?.reversed_axes(), zeroed((size + BLOCK) * size)?);
-    let (n, length, mut info) = (int(size), int(work.len()), 0);
-    let (a, d, e, tau) = (matrix.as_mut_ptr(), values.as_mut_ptr(), beside.as_mut_ptr(), scalars.as_mut_ptr());
-    // SAFETY: the matrix is a contiguous n × n block, the vectors hold n numbers, and the workspace has this length.
-    unsafe { lapack_sys::dsytrd_(&LOWER, &n, a, &n, d, e, tau, work.as_mut_ptr(), &length, &mut info) };
-    checked("dsytrd", info)?;
+    let mut values = vec![0.0; size];
+    let mut beside = vec![0.0; size];
+    let mut scalars = vec![0.0; size];
+    let mut vectors = zeros(size, size)?.reversed_axes();
+    let mut workspace = zeroed((size + BLOCK) * size)?;
 
-    let solve = || {
-        let (mut work, mut integers) = (work, vec![0; 3 + 5 * size]);
-        let (d, e, z, w) = (values.as_mut_ptr(), beside.as_mut_ptr(), vectors.as_mut_ptr(), work.as_mut_ptr());
-        let (count, iw) = (int(integers.len()), integers.as_mut_ptr());
-        // SAFETY: likewise; the workspaces are at least the documented 1 + 4n + n² and 3 + 5n.
-        unsafe { lapack_sys::dstedc_(&(b'I' as c_char), &n, d, e, z, &n, w, &length, iw, &count, &mut info) };
-    };
-    let (reflections, mut blocks) = (matrix.slice_mut(s![..size - 1, 1..]).reversed_axes(), Vec::new());
-    // Where BLAS has one thread, another is free to prepare the way back.
-    join_if((2 * BLOCK..THREADED_SIZE).contains(&size), solve, || blocks = group(reflections, &scalars));
-    checked("dstedc", info)?;
-    reflect_back(&blocks, vectors.slice_mut(s![1.., ..]));
+    let n = int(size);
+    let a = matrix.as_mut_ptr();
+    let d = values.as_mut_ptr();
+    let e = beside.as_mut_ptr();
+    let tau = scalars.as_mut_ptr();
+    let lwork = int(workspace.len());
+    let work = workspace.as_mut_ptr();
+    // SAFETY: the matrix is a contiguous n × n block, the vectors hold n numbers, and the workspace has this length.
+    checked("dsytrd", |info| unsafe { dsytrd_(&LOWER, &n, a, &n, d, e, tau, work, &lwork, info, 1) })?;
+
+    let (solved, reflections) = join_if(
+        size >= SHARED_SIZE,
+        || solve_tridiagonal(&mut values, beside, &mut vectors, workspace),
+        || Reflections::group(matrix.view_mut().reversed_axes(), &scalars),
+    );
+    solved?;
+    reflections.apply(vectors.view_mut());
     Ok((values, vectors))
 }
 
-/// The T and the V of the reflections I − VTVᵀ.
-type Block<'a> = (Array2<f64>, ArrayViewMut2<'a, f64>);
+/// Replaces the `diagonal` of a tridiagonal matrix by its eigenvalues, and writes its column-major `vectors`.
+fn solve_tridiagonal(
+    diagonal: &mut [f64],
+    mut beside: Vec<f64>,
+    vectors: &mut Array2<f64>,
+    mut workspace: Vec<f64>,
+) -> Result<()> {
+    let size = diagonal.len();
+    assert!(beside.len() == size && vectors.dim() == (size, size));
+    let mut integers = vec![0; 3 + 5 * size];
 
-/// Groups the reflections that `dsytrd` has left below the diagonal.
-fn group<'a>(reflections: ArrayViewMut2<'a, f64>, scalars: &[f64]) -> Vec<Block<'a>> {
-    let _guard = SingleThreaded::new();
-    let block = |(index, columns): (usize, ArrayViewMut2<'a, f64>)| {
-        let mut v = columns.slice_move(s![index * BLOCK.., ..]);
-        for j in 0..v.ncols() {
-            v.slice_mut(s![..j, j]).fill(0.0);
-            v[[j, j]] = 1.0;
-        }
-        (triangular_factor(times(v.t(), v.view()), &scalars[index * BLOCK..]), v)
-    };
-    reflections
-        .into_axis_chunks_iter_mut(Axis(1), BLOCK)
-        .into_par_iter()
-        .enumerate()
-        .with_min_len(2)
-        .map(block)
-        .collect()
-}
-
-/// Applies the blocks to the vectors, last first.
-fn reflect_back(blocks: &[Block], mut vectors: ArrayViewMut2<f64>) {
-    let _guard = SingleThreaded::new();
-    let width = (vectors.ncols() / 4).next_multiple_of(16).clamp(64, 256);
-    vectors.axis_chunks_iter_mut(Axis(1), width).into_par_iter().for_each(|mut vectors| {
-        for (index, (t, v)) in blocks.iter().enumerate().rev() {
-            let rows = vectors.slice_mut(s![index * BLOCK.., ..]);
-            let weights = times(t.view(), times(v.t(), rows.view()).view());
-            multiply(rows, -1.0, v.view(), weights.view());
-        }
-    });
-}
-
-/// The T for which a block of reflections is I − VTVᵀ, from VᵀV.
-fn triangular_factor(overlaps: Array2<f64>, scalars: &[f64]) -> Array2<f64> {
-    let mut t = Array2::zeros(overlaps.dim());
-    for (j, &tau) in scalars.iter().enumerate().take(overlaps.ncols()) {
-        let column = t.slice(s![..j, ..j]).dot(&overlaps.slice(s![..j, j])) * -tau;
-        t.slice_mut(s![..j, j]).assign(&column);
-        t[[j, j]] = tau;
-    }
-    t
+    let n = int(size);
+    let d = diagonal.as_mut_ptr();
+    let e = beside.as_mut_ptr();
+    let z = vectors.as_mut_ptr();
+    let lwork = int(workspace.len());
+    let work = workspace.as_mut_ptr();
+    let liwork = int(integers.len());
+    let iwork = integers.as_mut_ptr();
+    // SAFETY: the sizes are checked above, and the workspaces have the lengths that are passed.
+    checked("dstedc", |info| unsafe { dstedc_(&OWN_VECTORS, &n, d, e, z, &n, work, &lwork, iwork, &liwork, info, 1) })
 }

@@ -24,6 +24,11 @@ impl SingleThreaded {
     }
 }
 
+/// `faer` is compiled with the crate, so there is no unsuitable build to refuse.
+pub(crate) fn check_usable() -> Result<()> {
+    Ok(())
+}
+
 fn borrow(view: ArrayView2<'_, f64>) -> MatRef<'_, f64> {
     // SAFETY: the pointer, shape and strides are those of a view that is borrowed for the same lifetime.
     unsafe { MatRef::from_raw_parts(view.as_ptr(), view.nrows(), view.ncols(), view.strides()[0], view.strides()[1]) }
@@ -70,14 +75,16 @@ pub(crate) fn eigenpairs(matrix: Array2<f64>) -> Result<(Vec<f64>, Array2<f64>)>
     Ok((decompose(&matrix, Some(borrow_mut(vectors.view_mut())))?, vectors))
 }
 
+/// Runs on the calling thread, because `faer`'s rounding follows its number of threads.
 fn decompose(matrix: &Array2<f64>, vectors: Option<MatMut<f64>>) -> Result<Vec<f64>> {
     let size = matrix.nrows();
-    let threads = if size < 256 { Par::Seq } else { Par::rayon(0) };
     let wanted = if vectors.is_some() { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No };
-    let mut buffer = workspace(self_adjoint_evd_scratch::<f64>(size, wanted, threads, Default::default()))?;
+    let mut buffer = workspace(self_adjoint_evd_scratch::<f64>(size, wanted, Par::Seq, Default::default()))?;
+    let stack = MemStack::new(&mut buffer);
+
     let mut values = vec![0.0; size];
-    let (diagonal, stack) = (DiagMut::from_slice_mut(&mut values), MemStack::new(&mut buffer));
-    self_adjoint_evd(borrow(matrix.t()), diagonal, vectors, threads, stack, Default::default())
+    let diagonal = DiagMut::from_slice_mut(&mut values);
+    self_adjoint_evd(borrow(matrix.t()), diagonal, vectors, Par::Seq, stack, Default::default())
         .map_err(|error| Error::Backend { detail: format!("faer returned {error:?}") })?;
     Ok(values)
 }

@@ -3,74 +3,84 @@
 use std::ffi::{c_char, c_int};
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
-use ndarray_linalg::QRSquareInto;
+use ndarray_linalg::error::LinalgError;
+use ndarray_linalg::{AllocatedArray, AllocatedArrayMut, Lapack};
 
 pub(crate) use super::drivers::{eigenpairs, eigenvalues};
-pub(crate) use super::threads::SingleThreaded;
+use super::fortran::{dgemm_, int};
+use super::threads::call;
+pub(crate) use super::threads::{SingleThreaded, check_usable};
 use crate::error::{Error, Result};
 
-// `lapack-sys` binds no BLAS. The last two arguments are Fortran's hidden string lengths.
-unsafe extern "C" {
-    fn dgemm_(
-        transa: *const c_char,
-        transb: *const c_char,
-        m: *const c_int,
-        n: *const c_int,
-        k: *const c_int,
-        alpha: *const f64,
-        a: *const f64,
-        lda: *const c_int,
-        b: *const f64,
-        ldb: *const c_int,
-        beta: *const f64,
-        c: *mut f64,
-        ldc: *const c_int,
-        transa_length: usize,
-        transb_length: usize,
-    );
+const AS_IT_IS: c_char = b'N' as c_char;
+const TRANSPOSED: c_char = b'T' as c_char;
+
+/// How BLAS, which knows only column-major matrices, is to read a view.
+struct Layout {
+    flag: c_char,
+    leading_dimension: c_int,
 }
 
-pub(super) fn int(value: usize) -> c_int {
-    value.try_into().expect("sizes are checked against MAX_SIZE")
+impl Layout {
+    fn of(matrix: ArrayView2<f64>) -> Self {
+        if let Some(leading_dimension) = leading_dimension(matrix) {
+            return Self { flag: AS_IT_IS, leading_dimension };
+        }
+        let leading_dimension = leading_dimension(matrix.t()).expect("one axis of an operand is contiguous");
+        Self { flag: TRANSPOSED, leading_dimension }
+    }
 }
 
 /// The leading dimension, if BLAS can read `matrix` as column-major.
 fn leading_dimension(matrix: ArrayView2<f64>) -> Option<c_int> {
-    let ((rows, columns), strides) = (matrix.dim(), matrix.strides());
+    let (rows, columns) = matrix.dim();
+    let strides = matrix.strides();
     let leading = if columns == 1 { rows } else { usize::try_from(strides[1]).ok()? };
     ((rows == 1 || strides[0] == 1) && leading >= rows).then(|| int(leading))
 }
 
-/// BLAS's transposition flag and leading dimension for `matrix`.
-fn operand(matrix: ArrayView2<f64>) -> (c_char, c_int) {
-    let (flag, leading) = match leading_dimension(matrix) {
-        Some(leading) => (b'N', leading),
-        None => (b'T', leading_dimension(matrix.t()).expect("one axis of an operand is contiguous")),
-    };
-    (flag as c_char, leading)
-}
-
 /// `target += factor · left · right` on the calling thread. Each matrix has one contiguous axis.
+///
+/// The caller has passed [`check_usable`].
 pub(crate) fn multiply(mut target: ArrayViewMut2<f64>, factor: f64, left: ArrayView2<f64>, right: ArrayView2<f64>) {
-    assert_eq!((target.dim(), left.ncols()), ((left.nrows(), right.ncols()), right.nrows()));
+    assert_eq!(target.dim(), (left.nrows(), right.ncols()));
+    assert_eq!(left.ncols(), right.nrows());
     if target.is_empty() || left.is_empty() {
         return;
     }
-    let (flag, ldc) = operand(target.view());
-    if flag == b'T' as c_char {
+
+    let Layout { flag, leading_dimension: ldc } = Layout::of(target.view());
+    if flag == TRANSPOSED {
         return multiply(target.reversed_axes(), factor, right.t(), left.t());
     }
-    let ((transa, lda), (transb, ldb)) = (operand(left), operand(right));
-    let (m, n, k) = (int(target.nrows()), int(target.ncols()), int(left.ncols()));
-    let (a, b, c) = (left.as_ptr(), right.as_ptr(), target.as_mut_ptr());
-    let _guard = SingleThreaded::new();
+    let Layout { flag: transa, leading_dimension: lda } = Layout::of(left);
+    let Layout { flag: transb, leading_dimension: ldb } = Layout::of(right);
+
+    let m = int(target.nrows());
+    let n = int(target.ncols());
+    let k = int(left.ncols());
+    let a = left.as_ptr();
+    let b = right.as_ptr();
+    let c = target.as_mut_ptr();
     // SAFETY: the shapes agree, each leading dimension describes its view, and `target` is borrowed exclusively.
-    unsafe { dgemm_(&transa, &transb, &m, &n, &k, &factor, a, &lda, b, &ldb, &1.0, c, &ldc, 1, 1) };
+    call(|| unsafe { dgemm_(&transa, &transb, &m, &n, &k, &factor, a, &lda, b, &ldb, &1.0, c, &ldc, 1, 1) })
+        .expect("the caller has checked the library");
 }
 
 /// Q and the diagonal of R, in the QR factorisation of a square matrix.
-pub(crate) fn orthogonal_factor(matrix: Array2<f64>) -> Result<(Array2<f64>, Vec<f64>)> {
-    let _guard = SingleThreaded::new();
-    let (q, r) = matrix.qr_square_into().map_err(|error| Error::Backend { detail: error.to_string() })?;
-    Ok((q, r.diag().to_vec()))
+pub(crate) fn orthogonal_factor(mut matrix: Array2<f64>) -> Result<(Array2<f64>, Vec<f64>)> {
+    let diagonal = call(|| replace_by_q(&mut matrix))?.map_err(|error| Error::Backend { detail: error.to_string() })?;
+    Ok((matrix, diagonal))
+}
+
+/// Leaves Q in the matrix's place, and returns the diagonal of R.
+///
+/// These are the two steps of `ndarray-linalg`'s `qr`. That copies all of R in between, and aborts if it cannot.
+fn replace_by_q(matrix: &mut Array2<f64>) -> Result<Vec<f64>, LinalgError> {
+    let layout = matrix.square_layout()?;
+    let scalars = f64::householder(layout, matrix.as_allocated_mut()?)?;
+    let diagonal = matrix.diag().to_vec();
+
+    f64::q(layout, matrix.as_allocated_mut()?, &scalars)?;
+    Ok(diagonal)
 }

@@ -8,9 +8,13 @@ mod calls;
 #[cfg(lapack)]
 mod drivers;
 #[cfg(lapack)]
+mod fortran;
+#[cfg(lapack)]
+mod library;
+#[cfg(lapack)]
 mod threads;
 
-pub(crate) use calls::{SingleThreaded, multiply, orthogonal_factor};
+pub(crate) use calls::{SingleThreaded, check_usable, multiply, orthogonal_factor};
 pub(super) use calls::{eigenpairs, eigenvalues};
 
 /// A library that does the O(N³) work. It is chosen when the crate is built.

@@ -1,51 +1,120 @@
-//! Keeps OpenBLAS to one thread while rayon spreads the work.
+//! The one door into LAPACK and BLAS.
+//!
+//! Every call goes through [`call`], which keeps the library to the calling thread and admits no more callers than
+//! it can bear. The library's own threads would queue behind each other, and would make rounding depend on their number.
 
 use std::ffi::c_int;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-/// The number of live guards, and the thread count that the first of them found.
-static HELD: Mutex<(usize, c_int)> = Mutex::new((0, 1));
+use super::library::LIBRARY;
+use crate::error::{Error, Result};
 
-/// While any of these lives, BLAS calls run on the calling thread. The last to go restores the host's setting.
+static STATE: Mutex<State> = Mutex::new(State { holds: 0, host_threads: 1, callers: 0, waiting: 0 });
+/// Signalled when a caller leaves the library.
+static VACANCY: Condvar = Condvar::new();
+
+struct State {
+    /// The live [`SingleThreaded`] guards and [`Permit`]s.
+    holds: usize,
+    /// The process-wide thread count that the first of them found.
+    host_threads: c_int,
+    /// The threads inside the library.
+    callers: usize,
+    /// The threads that wait to enter it.
+    waiting: usize,
+}
+
+impl State {
+    fn lock() -> MutexGuard<'static, Self> {
+        STATE.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn hold(&mut self) {
+        if let (0, Some(threads)) = (self.holds, LIBRARY.process_threads) {
+            self.host_threads = threads.replace(1);
+        }
+        self.holds += 1;
+    }
+
+    fn release(&mut self) {
+        self.holds -= 1;
+        if let (0, Some(threads)) = (self.holds, LIBRARY.process_threads) {
+            threads.replace(self.host_threads);
+        }
+    }
+}
+
+/// Refuses a library that cannot give right results.
+pub(crate) fn check_usable() -> Result<()> {
+    if LIBRARY.has_wide_integers {
+        let detail = "the loaded LAPACK or BLAS has 64-bit integers, and this crate needs a build with 32-bit ones";
+        return Err(Error::Backend { detail: detail.into() });
+    }
+    Ok(())
+}
+
+/// Runs a `routine` that calls the library, as soon as there is room in it.
 ///
-/// The setting is process-wide, and threaded calls from several threads would queue behind each other.
+/// The routine must use neither rayon nor `call`. A thread that waits in rayon takes up other jobs, and one of those
+/// could wait for the very permit that the thread holds.
+pub(super) fn call<T>(routine: impl FnOnce() -> T) -> Result<T> {
+    check_usable()?;
+    let _permit = Permit::wait();
+    Ok(routine())
+}
+
+/// One thread's right to be inside the library.
+struct Permit {
+    /// The thread count that this thread had, where each has its own.
+    own_threads: Option<c_int>,
+}
+
+impl Permit {
+    fn wait() -> Self {
+        let is_full = |state: &mut State| state.callers >= LIBRARY.max_callers;
+
+        let mut state = State::lock();
+        state.waiting += 1;
+        state = VACANCY.wait_while(state, is_full).unwrap_or_else(PoisonError::into_inner);
+        state.waiting -= 1;
+        state.callers += 1;
+        state.hold();
+        drop(state);
+
+        Self { own_threads: LIBRARY.caller_threads.map(|threads| threads.replace(1)) }
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        if let (Some(threads), Some(count)) = (LIBRARY.caller_threads, self.own_threads) {
+            threads.replace(count);
+        }
+
+        let mut state = State::lock();
+        state.release();
+        state.callers -= 1;
+        // A signal costs a system call even if nobody listens.
+        if state.waiting > 0 {
+            VACANCY.notify_one();
+        }
+    }
+}
+
+/// Keeps a process-wide thread count at 1 between calls, so that a run of them need not set it each time.
+///
+/// The last guard to go restores the host's count. A guard is no [`Permit`], and may be held across rayon's calls.
 pub(crate) struct SingleThreaded(());
 
 impl SingleThreaded {
     pub(crate) fn new() -> Self {
-        let mut held = HELD.lock().unwrap_or_else(PoisonError::into_inner);
-        if held.0 == 0 {
-            held.1 = replace_thread_count(1);
-        }
-        held.0 += 1;
+        State::lock().hold();
         Self(())
     }
 }
 
 impl Drop for SingleThreaded {
     fn drop(&mut self) {
-        let mut held = HELD.lock().unwrap_or_else(PoisonError::into_inner);
-        held.0 -= 1;
-        if held.0 == 0 {
-            replace_thread_count(held.1);
-        }
+        State::lock().release();
     }
-}
-
-#[cfg(openblas)]
-fn replace_thread_count(count: c_int) -> c_int {
-    // SAFETY: these are the signatures in OpenBLAS's `cblas.h`, and both calls accept any argument.
-    unsafe extern "C" {
-        safe fn openblas_get_num_threads() -> c_int;
-        safe fn openblas_set_num_threads(count: c_int);
-    }
-    let previous = openblas_get_num_threads();
-    openblas_set_num_threads(count);
-    previous
-}
-
-/// Other libraries have no common call for this, so their threads are the program's to set.
-#[cfg(not(openblas))]
-fn replace_thread_count(count: c_int) -> c_int {
-    count
 }

@@ -132,6 +132,13 @@ fn compute_w(mut w: ArrayViewMut2<f64>, matrix: ArrayView2<f64>, Panel { v, vt }
     multiply(w, -0.5, v.view(), inner.view());
 }
 
+/// Subtracts the symmetric product `left · rightᵀ` from the lower triangle of a column-major matrix.
+pub(super) fn subtract_symmetric(matrix: ArrayViewMut2<f64>, left: ArrayView2<f64>, right: ArrayView2<f64>) {
+    let size = matrix.nrows();
+    let grid = Grid { offset: 0, width: block_width::<1>(size), size };
+    Update { left: left.view(), right: right.view(), grid }.apply(matrix, 0);
+}
+
 /// The subtraction of `left · rightᵀ`.
 struct Update<'a> {
     left: ArrayView2<'a, f64>,

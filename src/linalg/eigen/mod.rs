@@ -3,6 +3,8 @@
 //! Eigenvalues alone take three stages: dense to band by matrix products ([`band`]), band to tridiagonal ([`bulge`]),
 //! and the roots of the characteristic polynomial ([`tridiagonal`]). The back ends' own drivers spend half their
 //! operations in matrix–vector products, which run at the speed of memory.
+//!
+//! Eigenvectors take another way, which [`vectors`] describes.
 
 mod band;
 mod bulge;
@@ -12,20 +14,26 @@ mod sturm;
 #[cfg(test)]
 mod tests;
 mod tridiagonal;
+mod vectors;
 
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 pub(crate) use tridiagonal::Tridiagonal;
 
-use super::{backend, binary_scale, dot, largest_magnitude, map_into, zeroed, zeros};
+use super::{backend, binary_scale, check_usable, dot, largest_magnitude, map_into, zeroed, zeros};
 use crate::error::{self, Error, Result};
+
+/// Without optimisation the solvers written here are far slower than a compiled LAPACK.
+const LEAVE_ALL_TO_LAPACK: bool = cfg!(all(lapack, unoptimized));
+/// Below this size, the back end's solver on one thread finds eigenvectors sooner than [`vectors`] does on several.
+const SHARED_VECTORS: usize = if cfg!(lapack) { 512 } else { 256 };
 
 /// The ascending eigenvalues of a finite, row-major, symmetric matrix.
 pub(crate) fn eigenvalues(matrix: ArrayView2<f64>) -> Result<Vec<f64>> {
+    check_usable()?;
     let invariants = Invariants::of(matrix);
-    // Without optimisation the stages written here are far slower than a compiled LAPACK.
     let values = match matrix.nrows() {
-        size if size < 32 || cfg!(all(lapack, unoptimized)) => backend::eigenvalues(invariants.normalize(matrix)?),
+        size if size < 32 || LEAVE_ALL_TO_LAPACK => backend::eigenvalues(invariants.normalize(matrix)?),
         size if size < 700 => in_stages::<16>(matrix, invariants.scale),
         size if size < 4000 => in_stages::<32>(matrix, invariants.scale),
         _ => in_stages::<64>(matrix, invariants.scale),
@@ -35,8 +43,15 @@ pub(crate) fn eigenvalues(matrix: ArrayView2<f64>) -> Result<Vec<f64>> {
 
 /// The ascending eigenvalues of a finite, row-major, symmetric matrix, and its eigenvectors as columns.
 pub(crate) fn eigenpairs(matrix: ArrayView2<f64>) -> Result<(Vec<f64>, Array2<f64>)> {
+    check_usable()?;
     let invariants = Invariants::of(matrix);
-    let (values, vectors) = backend::eigenpairs(invariants.normalize(matrix)?)?;
+    let normalized = invariants.normalize(matrix)?;
+
+    let (values, vectors) = if matrix.nrows() < SHARED_VECTORS || LEAVE_ALL_TO_LAPACK {
+        backend::eigenpairs(normalized)?
+    } else {
+        vectors::eigenpairs(normalized)?
+    };
     Ok((invariants.verify(values)?, vectors))
 }
 

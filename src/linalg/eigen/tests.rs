@@ -1,10 +1,12 @@
-//! The three stages against the back end's own driver, which is `dsyevd` on LAPACK.
+//! The solvers against the back end's own driver, which is `dsyevd` on LAPACK, and against known spectra.
+
+use std::f64::consts::TAU;
 
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use super::*;
-use crate::linalg::{orthogonal_factor, symmetric_product};
+use crate::linalg::{gram, orthogonal_factor, product, symmetric_product};
 
 fn symmetric(size: usize, mut entry: impl FnMut(usize, usize) -> f64) -> Array2<f64> {
     let upper = Array2::from_shape_fn((size, size), |(i, j)| entry(i, j));
@@ -82,6 +84,79 @@ fn the_thread_count_changes_no_bit() {
     };
     assert_eq!(on(1), on(2));
     assert_eq!(on(1), on(8));
+}
+
+/// H·diag(`values`)·H, where H is the orthogonal matrix of the Hartley transform, in O(N²) operations.
+///
+/// With θ = 2πk/N, entry (i, j) is the mean over k of λₖ·(cos (i − j)θ + sin (i + j)θ).
+fn with_spectrum(values: &[f64]) -> Array2<f64> {
+    let size = values.len();
+    let transform = |wave: fn(f64) -> f64| -> Vec<f64> {
+        let table: Vec<f64> = (0..size).map(|k| wave(TAU * k as f64 / size as f64) / size as f64).collect();
+        (0..size).map(|m| values.iter().enumerate().map(|(k, value)| value * table[k * m % size]).sum()).collect()
+    };
+    let cosines = transform(f64::cos);
+    let sines = transform(f64::sin);
+    Array2::from_shape_fn((size, size), |(i, j)| cosines[i.abs_diff(j)] + sines[(i + j) % size])
+}
+
+/// The blocks of the first stage widen at 1500 and 3000, and its band at 4000.
+#[test]
+fn known_spectra_are_found_past_each_change_of_blocks() {
+    for size in [1511, 3001, 4003] {
+        let mut rng = ChaCha8Rng::seed_from_u64(size);
+        let mut expected: Vec<f64> = (0..size).map(|_| rng.random_range(-1.0..1.0)).collect();
+        let found = eigenvalues(with_spectrum(&expected).view()).unwrap();
+
+        expected.sort_by(f64::total_cmp);
+        assert_eq!(found.len(), expected.len());
+        for (found, exact) in found.iter().zip(&expected) {
+            assert!((found - exact).abs() <= size as f64 * f64::EPSILON, "N = {size}: {found} against {exact}");
+        }
+    }
+}
+
+/// Asserts what defines eigenpairs, AQ = QΛ and QᵀQ = I, to the solver's resolution.
+fn assert_eigenpairs(name: &str, matrix: &Array2<f64>) {
+    let size = matrix.nrows();
+    let matrix = Invariants::of(matrix.view()).normalize(matrix.view()).unwrap();
+    let (values, q) = vectors::eigenpairs(matrix.clone()).unwrap();
+    assert!(values.is_sorted(), "{name}, N = {size}");
+
+    let residual = product(matrix.view(), q.view()).unwrap() - &q * &ndarray::aview1(&values);
+    let overlaps = gram(1.0, q.t()).unwrap() - Array2::<f64>::eye(size);
+    let tolerance = resolution(&values);
+    assert!(residual.iter().all(|entry| entry.abs() <= tolerance), "{name}, N = {size}: not eigenvectors");
+    assert!(overlaps.iter().all(|entry| entry.abs() <= 1e-13), "{name}, N = {size}: not orthonormal");
+}
+
+#[test]
+fn eigenvectors_of_hard_matrices_are_accurate() {
+    for size in [1, 2, 3, 17, 33, 64, 131, 290, 531] {
+        for (name, matrix) in hard_matrices(size) {
+            assert_eigenpairs(name, &matrix);
+        }
+    }
+}
+
+/// Entries of every magnitude, and repeated ones, put the roots of the secular equation very near its poles.
+#[test]
+fn eigenvectors_of_random_tridiagonal_matrices_are_accurate() {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    for case in 0..2000 {
+        let size = rng.random_range(2..60);
+        let decades = rng.random_range(0.0..20.0);
+        let levels = rng.random_range(1..5);
+        let matrix = symmetric(size, |i, j| {
+            let small = rng.random_range(-1.0..1.0) * 10f64.powf(-decades * rng.random::<f64>());
+            match i.abs_diff(j) {
+                0 => f64::from(rng.random_range(0..levels)) + small,
+                1 => small,
+                _ => 0.0,
+            }
+        });
+        assert_eigenpairs(&format!("case {case}"), &matrix);
+    }
 }
 
 #[test]

@@ -1,0 +1,106 @@
+//! A symmetric matrix times a vector, in one pass over the lower triangle.
+//!
+//! The speed is that of memory. So each entry aᵢⱼ, once loaded, serves twice: yᵢ += aᵢⱼxⱼ and yⱼ += aᵢⱼxᵢ.
+
+use std::array;
+
+use ndarray::ArrayView2;
+use pulp::{Arch, Simd, WithSimd};
+
+use crate::linalg::add_scaled;
+
+/// Columns that share one pass over x and y.
+const GROUP: usize = 4;
+/// The least number of columns that repays a job of its own.
+const PART_COLUMNS: usize = 128;
+/// Each part has a vector of its own, so more parts than this would cost more to add up than they give.
+const MAX_PARTS: usize = 32;
+
+/// The product with a column-major symmetric matrix. Its sums are cut by the size alone, whatever the threads.
+pub(super) fn symmetric_times(matrix: ArrayView2<f64>, x: &[f64]) -> Vec<f64> {
+    let parts = (x.len() / PART_COLUMNS).clamp(1, MAX_PARTS);
+    Part { matrix, x, first: 0, step: 1 }.sum_in(parts)
+}
+
+/// The terms of every `step`-th group of columns, from the `first`. Such parts are all about equally large.
+#[derive(Clone, Copy)]
+struct Part<'a, 'b> {
+    matrix: ArrayView2<'a, f64>,
+    x: &'b [f64],
+    first: usize,
+    step: usize,
+}
+
+impl Part<'_, '_> {
+    /// The sum of the terms, by halving into at most this many `parts`.
+    fn sum_in(self, parts: usize) -> Vec<f64> {
+        if parts == 1 {
+            return Arch::new().dispatch(self);
+        }
+        let even = Self { step: 2 * self.step, ..self };
+        let odd = Self { first: self.first + self.step, ..even };
+
+        let (mut sum, other) = rayon::join(|| even.sum_in(parts / 2), || odd.sum_in(parts / 2));
+        add_scaled(&mut sum, 1.0, &other);
+        sum
+    }
+
+    /// Adds the terms of the `WIDTH` columns from `start`, and of their mirror images.
+    #[inline(always)]
+    fn add_columns<S: Simd, const WIDTH: usize>(self, simd: S, start: usize, y: &mut [f64]) {
+        let columns: [&[f64]; WIDTH] =
+            array::from_fn(|c| &self.matrix.column(start + c).to_slice().expect("columns are contiguous")[start..]);
+        let x = &self.x[start..];
+        let y = &mut y[start..];
+
+        // The rows below the diagonal block, a register at a time.
+        let (x_registers, x_left_over) = S::as_simd_f64s(&x[WIDTH..]);
+        let count = x_registers.len();
+        let y_registers = &mut S::as_mut_simd_f64s(&mut y[WIDTH..]).0[..count];
+        let mut entries: [&[S::f64s]; WIDTH] = [&[]; WIDTH];
+        let mut sums = [simd.splat_f64s(0.0); WIDTH];
+        let mut weights = sums;
+        for c in 0..WIDTH {
+            entries[c] = &S::as_simd_f64s(&columns[c][WIDTH..]).0[..count];
+            weights[c] = simd.splat_f64s(x[c]);
+        }
+        for i in 0..count {
+            let mut total = y_registers[i];
+            for c in 0..WIDTH {
+                total = simd.mul_add_e_f64s(entries[c][i], weights[c], total);
+                sums[c] = simd.mul_add_e_f64s(entries[c][i], x_registers[i], sums[c]);
+            }
+            y_registers[i] = total;
+        }
+
+        // The diagonal block, and the last rows that fill no register.
+        for (c, column) in columns.into_iter().enumerate() {
+            let mut sum = simd.reduce_sum_f64s(sums[c]) + column[c] * x[c];
+            for i in (c + 1..WIDTH).chain(x.len() - x_left_over.len()..x.len()) {
+                y[i] += column[i] * x[c];
+                sum += column[i] * x[i];
+            }
+            y[c] += sum;
+        }
+    }
+}
+
+impl WithSimd for Part<'_, '_> {
+    type Output = Vec<f64>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Vec<f64> {
+        let size = self.x.len();
+        let mut y = vec![0.0; size];
+
+        // The columns that fill no group come first, so that the rows below each group fill whole registers.
+        let single = size % GROUP;
+        for start in (self.first..single).step_by(self.step) {
+            self.add_columns::<S, 1>(simd, start, &mut y);
+        }
+        for start in (single + self.first * GROUP..size).step_by(self.step * GROUP) {
+            self.add_columns::<S, GROUP>(simd, start, &mut y);
+        }
+        y
+    }
+}
