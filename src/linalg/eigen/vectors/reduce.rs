@@ -18,10 +18,13 @@ use crate::linalg::eigen::householder::{Reflection, columns};
 use crate::linalg::products::column_major;
 use crate::linalg::{add_scaled, dot, join_if};
 
-/// Columns in a panel. A wider one makes the products faster, and each column's correction slower.
-const PANEL: usize = 16;
 /// From this many rows on, a column's correction is worth a thread of its own.
 const SHARED_ROWS: usize = 192;
+
+/// Columns in a panel. A wide one makes the products faster, and each column's correction slower.
+fn panel_width(size: usize) -> usize {
+    if size < 1000 { 16 } else { 32 }
+}
 
 pub(super) struct Reduced {
     pub(super) tridiagonal: Tridiagonal,
@@ -32,11 +35,12 @@ pub(super) struct Reduced {
 /// Reduces a column-major matrix. Column j keeps its v below the diagonal.
 pub(super) fn tridiagonalize(mut matrix: ArrayViewMut2<f64>) -> Reduced {
     let size = matrix.nrows();
+    let panel = panel_width(size);
     let mut reflections = Vec::with_capacity(size);
 
-    for start in (0..size).step_by(PANEL) {
+    for start in (0..size).step_by(panel) {
         let mut rest = matrix.slice_mut(s![start.., start..]);
-        let width = PANEL.min(rest.ncols());
+        let width = panel.min(rest.ncols());
         let mut changes = Vec::with_capacity(width);
         for j in 0..width {
             reflections.extend(reduce_column(rest.slice_mut(s![j.., j..]), &mut changes));
