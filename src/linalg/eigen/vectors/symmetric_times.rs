@@ -1,6 +1,8 @@
 //! A symmetric matrix times a vector, in one pass over the lower triangle.
 //!
 //! The speed is that of memory. So each entry aᵢⱼ, once loaded, serves twice: yᵢ += aᵢⱼxⱼ and yⱼ += aᵢⱼxᵢ.
+//! And as the reduction's matrix loses one column from call to call, odd sizes are read backwards: each pass then
+//! begins with the columns that the one before has left in the cache.
 
 use std::array;
 
@@ -23,6 +25,8 @@ pub(super) fn symmetric_times(matrix: ArrayView2<f64>, x: &[f64]) -> Vec<f64> {
 }
 
 /// The terms of every `step`-th group of columns, from the `first`. Such parts are all about equally large.
+///
+/// Groups are counted from the right, so that a column stays in its part from call to call.
 #[derive(Clone, Copy)]
 struct Part<'a, 'b> {
     matrix: ArrayView2<'a, f64>,
@@ -32,6 +36,10 @@ struct Part<'a, 'b> {
 }
 
 impl Part<'_, '_> {
+    fn runs_backwards(self) -> bool {
+        self.x.len() % 2 == 1
+    }
+
     /// The sum of the terms, by halving into at most this many `parts`.
     fn sum_in(self, parts: usize) -> Vec<f64> {
         if parts == 1 {
@@ -39,8 +47,9 @@ impl Part<'_, '_> {
         }
         let even = Self { step: 2 * self.step, ..self };
         let odd = Self { first: self.first + self.step, ..even };
+        let halves = if self.runs_backwards() { [odd, even] } else { [even, odd] };
 
-        let (mut sum, other) = rayon::join(|| even.sum_in(parts / 2), || odd.sum_in(parts / 2));
+        let (mut sum, other) = rayon::join(|| halves[0].sum_in(parts / 2), || halves[1].sum_in(parts / 2));
         add_scaled(&mut sum, 1.0, &other);
         sum
     }
@@ -98,7 +107,9 @@ impl WithSimd for Part<'_, '_> {
         for start in (self.first..single).step_by(self.step) {
             self.add_columns::<S, 1>(simd, start, &mut y);
         }
-        for start in (single + self.first * GROUP..size).step_by(self.step * GROUP) {
+        let groups = (self.first..size / GROUP).step_by(self.step);
+        let mut starts = groups.map(|group| size - (group + 1) * GROUP);
+        while let Some(start) = if self.runs_backwards() { starts.next_back() } else { starts.next() } {
             self.add_columns::<S, GROUP>(simd, start, &mut y);
         }
         y
