@@ -1,8 +1,8 @@
 //! Common activations, as plain functions.
 //!
 //! Any `Fn(f64) -> f64` serves as σ, so other parameters are closures: `|x| x.max(0.2 * x)`. These ones do not
-//! overflow, pass NaN on, and are within a few units in the last place. All but [`erf`] and [`gelu`] are written
-//! without branches, so that a matrix is mapped several entries at a time.
+//! overflow, and pass NaN on. Their relative error is at most 4ε, except that a value below 1e-300 may come out as 0.
+//! All but [`erf`] and [`gelu`] are written without branches, so that a matrix is mapped several entries at a time.
 //!
 //! ```
 //! use gep::activation::{gelu, relu, softplus};
@@ -14,7 +14,7 @@
 
 mod exponential;
 
-use std::f64::consts::FRAC_1_SQRT_2;
+use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
 pub(crate) use exponential::exp;
 use exponential::{exp_m1, ln_1p};
@@ -41,7 +41,29 @@ pub fn elu(x: f64) -> f64 {
 /// x·Φ(x), with Φ the standard normal distribution function: the exact form, not the one in tanh.
 #[inline]
 pub fn gelu(x: f64) -> f64 {
-    gated(x, 0.5 * libm::erfc(-x * FRAC_1_SQRT_2))
+    gated(x, normal_cdf(x))
+}
+
+/// Φ(x) = erfc(t)/2, with t = −x/√2.
+///
+/// In the lower tail, erfc magnifies the rounding of t by a factor of x². So the part δ of t that rounding has lost is
+/// put back to first order: erfc(t + δ) = erfc(t)·(1 − δ·h), where h = −erfc′/erfc is close to t + √(t² + 4/π).
+#[inline]
+fn normal_cdf(x: f64) -> f64 {
+    /// 1/√2 less its nearest `f64`.
+    const FRAC_1_SQRT_2_REST: f64 = -4.833_646_656_726_457e-17;
+    /// Above this range the rounding of t is not magnified, and below it Φ underflows.
+    const LOWER_TAIL: std::ops::Range<f64> = -40.0..-0.5;
+
+    let t = -x * FRAC_1_SQRT_2;
+    let rounded = 0.5 * libm::erfc(t);
+    if !LOWER_TAIL.contains(&x) {
+        return rounded;
+    }
+
+    let lost = (-x).mul_add(FRAC_1_SQRT_2, -t) - x * FRAC_1_SQRT_2_REST;
+    let hazard = t + (t * t + 4.0 / PI).sqrt();
+    rounded - rounded * (lost * hazard)
 }
 
 /// x/(1 + e⁻ˣ), also called swish.

@@ -1,8 +1,21 @@
-//! The built-in activations against the standard library.
+//! The built-in activations against mpmath and the standard library.
 
 use gep::activation::*;
 
 use crate::common::*;
+
+#[test]
+fn every_activation_has_its_stated_accuracy() {
+    let table = reference("activations");
+    let arguments = numbers(&table["x"]);
+    for (name, values) in table.as_object().unwrap().iter().filter(|(name, _)| *name != "x") {
+        for (&x, expected) in arguments.iter().zip(numbers(values)) {
+            let found = function(name)(x);
+            let allowed = if expected.abs() < 1e-300 { 1e-300 } else { 4.0 * f64::EPSILON * expected.abs() };
+            assert!((found - expected).abs() <= allowed, "{name}({x}) is {found:e}, not {expected:e}");
+        }
+    }
+}
 
 #[test]
 fn smooth_activations_are_within_a_few_last_places() {
