@@ -63,6 +63,34 @@ fn ridge_matches_simulation() {
 }
 
 #[test]
+fn a_ridgeless_fit_interpolates_however_ill_conditioned_the_features() {
+    let ridgeless = Ridge::new(0.0).noise_variance(0.25);
+    let sigmas: [fn(f64) -> f64; 5] =
+        [|x| 1e6 + tanh(x), |x| tanh(x / 1000.0), |x| (x / 3000.0).exp(), |x| 1e-200 * tanh(x), |x| 1e200 * relu(x)];
+    for (index, sigma) in sigmas.into_iter().enumerate() {
+        let risk = features(120, 40, 300).simulate_ridge(sigma, ridgeless, &mut rng(1)).unwrap();
+        assert!(risk.training_error() < 1e-12, "σ number {index}: {risk:?}");
+    }
+}
+
+#[test]
+fn a_ridgeless_fit_leaves_the_noise_outside_the_features_span() {
+    // Features that span the signal and r directions in all leave χ² with n − r degrees of freedom of the noise.
+    // Rounding must not count as a direction, and a weak direction must.
+    type Case = (fn(f64) -> f64, usize, f64);
+    let cases: [Case; 4] =
+        [(|x| x, 200, 20.0), (|x| 1e6 + x, 200, 21.0), (|x| 1e6 + x, 50, 21.0), (|x| tanh(x / 1000.0), 50, 50.0)];
+    for (sigma, width, rank) in cases {
+        let mut rng = rng(1);
+        let setting = features(80, 20, width);
+        let run = |_| setting.simulate_ridge(sigma, Ridge::new(0.0).noise_variance(1.0), &mut rng).unwrap();
+        let error = Estimate::from_draws((0..30).map(run).map(|risk| risk.training_error()));
+        assert_agrees(error, 1.0 - rank / 80.0);
+        assert!(!agrees(error, 0.0));
+    }
+}
+
+#[test]
 fn spikes_match_the_reference() {
     for case in items(&reference("symmetric")["spiked"]) {
         let prior = Entries::discrete(&numbers(&case["prior"][0]), &numbers(&case["prior"][1])).unwrap();

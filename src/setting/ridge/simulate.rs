@@ -1,13 +1,14 @@
 //! One real ridge regression, to compare with the limit.
 
-use ndarray::{Array2, ArrayView1, Axis, aview1};
+mod least_squares;
+
+use ndarray::{Array2, ArrayView1, Axis};
 use rand::Rng;
 
 use super::{Proportions, Ridge, Risk};
 use crate::ensemble::gaussian_matrix;
 use crate::error::{self, Error, Result};
 use crate::linalg::{self, product};
-use crate::matrix::Symmetric;
 use crate::setting::features::preactivations;
 use crate::setting::{RandomFeatures, map_entries};
 
@@ -25,10 +26,15 @@ impl RandomFeatures {
         rng: &mut R,
     ) -> Result<Risk> {
         const TEST_SAMPLES: usize = 2000;
-        let (Ridge { penalty, signal, noise }, _) = (ridge.validate()?, Proportions::of(self)?);
-        let (samples, inputs) = (self.data.samples(), self.data.inputs());
+
+        let Ridge { penalty, signal, noise } = ridge.validate()?;
+        Proportions::of(self)?;
+        let samples = self.data.samples();
+        let inputs = self.data.inputs();
         linalg::check_shape(samples, self.width)?;
-        let (weights, target) = (gaussian_matrix(self.width, inputs, rng)?, gaussian_matrix(1, inputs, rng)?);
+
+        let weights = gaussian_matrix(self.width, inputs, rng)?;
+        let target = gaussian_matrix(1, inputs, rng)?;
         let target = target.row(0).mapv(|entry| entry * signal.sqrt()) / linalg::norm(linalg::flat(&target));
         let features = |rows: &Array2<f64>| {
             Ok::<_, Error>(map_entries(&preactivations(rows, &weights)?, &sigma)? / (self.width as f64).sqrt())
@@ -39,7 +45,7 @@ impl RandomFeatures {
         let mut labels = gaussian_matrix(samples, 2, rng)? * noise.sqrt();
         labels.column_mut(0).assign(&rows.dot(&target));
         let training = features(&rows)?;
-        let fit = solve(&training, &labels, penalty)?;
+        let fit = least_squares::fit(&training, &labels, penalty)?;
         let residuals = product(training.view(), fit.view())? - labels;
 
         let fresh = self.data.with_samples(TEST_SAMPLES).draw(rng)?;
@@ -54,18 +60,4 @@ impl RandomFeatures {
             training_error: mean_square(residuals.sum_axis(Axis(1)).view())?,
         })
     }
-}
-
-/// The ridge fits of the columns of `labels`, through the eigenvectors of the smaller Gram matrix.
-fn solve(features: &Array2<f64>, labels: &Array2<f64>, penalty: f64) -> Result<Array2<f64>> {
-    let is_wide = features.nrows() <= features.ncols();
-    let gram = linalg::gram(1.0, if is_wide { features.view() } else { features.t() })?;
-    let eigen = Symmetric::from_computed(gram)?.eigen()?;
-    let null = linalg::resolution(eigen.eigenvalues());
-    let inverses = aview1(eigen.eigenvalues()).mapv(|value| if value > null { (value + penalty).recip() } else { 0.0 });
-    let invert = |vectors: &Array2<f64>| {
-        let coordinates = product(eigen.eigenvectors().t(), vectors.view())? * inverses.view().insert_axis(Axis(1));
-        product(eigen.eigenvectors(), coordinates.view())
-    };
-    if is_wide { product(features.t(), invert(labels)?.view()) } else { invert(&product(features.t(), labels.view())?) }
 }
