@@ -247,23 +247,8 @@ impl Mesh {
         Nodes { x, roots, values, unit, error: self.error() / unit }
     }
 
-    /// The edges that isolate the function's kinks and jumps, in ascending order.
-    pub(crate) fn breaks(&self) -> Vec<f64> {
-        let mut panels: Vec<&Panel> = self.cells.iter().map(|cell| &cell.panel).collect();
-        panels.sort_by(|a, b| a.low.total_cmp(&b.low));
-        let (mut breaks, total) = (Vec::new(), self.total());
-        for window in panels.windows(3) {
-            let (before, panel, after) = (window[0], window[1], window[2]);
-            let (left, right) = (before.values[NODES - 1], panel.values[0]);
-            if panel.width() < 0.5 * Domain::CORE_WIDTH
-                && panel.width() < before.width()
-                && panel.width() <= after.width()
-            {
-                breaks.extend([panel.low, panel.high, after.high]);
-            } else if (left - right).abs() > 1e-9 * total.max(left.abs()) {
-                breaks.push(panel.low);
-            }
-        }
-        breaks
+    /// The lower edges of the panels, in no order. The function is smooth between each and the next.
+    pub(crate) fn edges(&self) -> impl Iterator<Item = f64> {
+        self.cells.iter().map(|cell| cell.panel.low)
     }
 }

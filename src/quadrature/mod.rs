@@ -5,6 +5,7 @@
 
 mod cell;
 mod domain;
+mod legendre;
 mod mesh;
 mod nodes;
 mod panel;
@@ -14,6 +15,7 @@ mod tail;
 
 pub(crate) use cell::Norm;
 pub(crate) use domain::Domain;
+pub(crate) use legendre::GaussLegendre;
 pub(crate) use mesh::Mesh;
 pub(crate) use nodes::{Nodes, Regression, accurate_sum, weighted_sum};
 pub(crate) use panel::Panel;

@@ -7,6 +7,8 @@ use std::array;
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
+use super::legendre::{NEWTON_STEPS, polynomials};
+
 /// Nodes in a panel. The rule is exact to degree 39, and no two nodes are more than 0.077 of the width apart.
 pub(crate) const NODES: usize = 21;
 const DEGREE: usize = NODES - 1;
@@ -20,17 +22,6 @@ pub(crate) struct Rule {
     highest: [[f64; NODES]; 4],
     /// The weights of the barycentric interpolation formula.
     barycentric: [f64; NODES],
-}
-
-/// The Legendre polynomials up to [`DEGREE`] at `x`.
-fn legendre(x: f64) -> [f64; NODES] {
-    let mut values = [1.0; NODES];
-    values[1] = x;
-    for k in 1..DEGREE {
-        let n = k as f64;
-        values[k + 1] = ((2.0 * n + 1.0) * x * values[k] - n * values[k - 1]) / (n + 1.0);
-    }
-    values
 }
 
 /// Combines a term for each node, in four chains that run side by side.
@@ -51,12 +42,12 @@ impl Rule {
         let nodes = array::from_fn(|i| {
             let start = (PI * (i as f64 / DEGREE as f64 - 0.5)).sin().abs();
             let newton = |x: f64, _| {
-                let p = legendre(x);
+                let p: [f64; NODES] = polynomials(x);
                 x - (x * p[DEGREE] - p[DEGREE - 1]) / (NODES as f64 * p[DEGREE])
             };
-            (0..12).fold(start, newton).copysign(i as f64 - (DEGREE / 2) as f64)
+            (0..NEWTON_STEPS).fold(start, newton).copysign(i as f64 - (DEGREE / 2) as f64)
         });
-        let values = nodes.map(legendre);
+        let values = nodes.map(polynomials::<NODES>);
         let weights = values.map(|p| 2.0 / ((DEGREE * NODES) as f64 * p[DEGREE] * p[DEGREE]));
         let highest = array::from_fn(|k| array::from_fn(|i| DEGREE as f64 * weights[i] * values[i][DEGREE - k]));
         Self { nodes, weights, highest, barycentric: values.map(|p| p[DEGREE].recip()) }

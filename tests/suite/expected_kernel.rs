@@ -1,9 +1,12 @@
 //! The expected kernel of random features on given rows.
 
 use std::f64::consts::PI;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use gep::ndarray::Array2;
+use gep::activation::step;
+use gep::ndarray::{Array2, array};
 use gep::prelude::*;
+use gep::rand::RngExt;
 use gep::setting::{Data, RandomFeatures};
 
 use crate::common::*;
@@ -17,21 +20,52 @@ fn normal_rows(samples: usize, inputs: usize) -> Array2<f64> {
     Array2::from_shape_simple_fn((samples, inputs), || rand_distr::StandardNormal.sample(&mut rng))
 }
 
-/// Φ in closed form, from the product of two rows' scales, their squares and their angle.
-fn closed_form(name: &str, rows: &Array2<f64>) -> Array2<f64> {
-    let scaled = rows / (rows.ncols() as f64).sqrt();
-    Array2::from_shape_fn((rows.nrows(), rows.nrows()), |(i, j)| {
-        let (a, b) = (scaled.row(i), scaled.row(j));
-        let (first, second) = (a.dot(&a).sqrt(), b.dot(&b).sqrt());
-        let length = |v: gep::ndarray::Array1<f64>| v.dot(&v).sqrt();
-        let angle = 2.0 * length(&a * second - &b * first).atan2(length(&a * second + &b * first));
+/// The scales of two rows, and the angle between them.
+#[derive(Clone, Copy, Debug)]
+struct Pair {
+    first: f64,
+    second: f64,
+    angle: f64,
+}
+
+impl Pair {
+    fn of(rows: &Array2<f64>, i: usize, j: usize) -> Self {
+        let length = |factor_i: f64, factor_j: f64| {
+            let squares = rows.row(i).into_iter().zip(rows.row(j)).map(|(a, b)| (factor_i * a + factor_j * b).powi(2));
+            (squares.sum::<f64>() / rows.ncols() as f64).sqrt()
+        };
+        let first = length(1.0, 0.0);
+        let second = length(0.0, 1.0);
+        Self { first, second, angle: 2.0 * length(second, -first).atan2(length(second, first)) }
+    }
+
+    /// Φ for a σ that has a closed form.
+    fn closed_form(self, name: &str) -> f64 {
+        let Self { first, second, angle } = self;
+        let product = first * second;
         match name {
-            _ if first * second == 0.0 => 0.0,
+            _ if product == 0.0 => 0.0,
             "sign" => 1.0 - 2.0 * angle / PI,
-            "relu" => first * second * (angle.sin() + (PI - angle) * angle.cos()) / (2.0 * PI),
-            _ => 2.0 / PI * (a.dot(&b) / ((first * first + 0.5) * (second * second + 0.5)).sqrt()).asin(),
+            "step" => 0.5 - 0.5 * angle / PI,
+            "relu" => product * (angle.sin() + (PI - angle) * angle.cos()) / (2.0 * PI),
+            "erf" => {
+                2.0 / PI * (product * angle.cos() / ((first * first + 0.5) * (second * second + 0.5)).sqrt()).asin()
+            }
+            other => panic!("{other} has no closed form"),
         }
-    })
+    }
+}
+
+/// Asserts the documented accuracy of every entry.
+#[track_caller]
+fn assert_kernel(rows: &Array2<f64>, sigma: impl Fn(f64) -> f64 + Sync, expected: impl Fn(Pair) -> f64) {
+    let kernel = features(rows, 1).expected_kernel(sigma).unwrap();
+    let sizes: Vec<f64> = (0..rows.nrows()).map(|i| expected(Pair::of(rows, i, i)).sqrt()).collect();
+    for ((i, j), &found) in kernel.view().indexed_iter().filter(|((i, j), _)| j <= i) {
+        let pair = Pair::of(rows, i, j);
+        let expected = expected(pair);
+        assert!((found - expected).abs() <= 1e-6 * sizes[i] * sizes[j], "{pair:?}: {found:e} is not {expected:e}");
+    }
 }
 
 /// Rows of unequal norms, then zero, repeated, proportional, opposite and nearly repeated ones.
@@ -53,20 +87,87 @@ fn awkward_rows() -> Array2<f64> {
 fn the_expected_kernel_matches_closed_forms() {
     for name in ["relu", "sign", "erf"] {
         for scale in [1.0, 255.0] {
-            let rows = awkward_rows() * scale;
-            let (found, expected) =
-                (features(&rows, 1).expected_kernel(function(name)).unwrap(), closed_form(name, &rows));
-            for ((i, j), &value) in found.view().indexed_iter() {
-                close(value, expected[[i, j]], 1e-6 * (expected[[i, i]] * expected[[j, j]]).sqrt());
-            }
+            assert_kernel(&(awkward_rows() * scale), function(name), |pair| pair.closed_form(name));
         }
     }
 }
 
 #[test]
+fn rough_functions_match_the_reference() {
+    for case in items(&reference("kernels")) {
+        let [first, second, angle, scale, expected] =
+            ["first", "second", "angle", "scale", "entry"].map(|field| number(&case[field]));
+        let rows = array![[first, 0.0], [second * angle.cos(), second * angle.sin()]] * 2f64.sqrt();
+        let sigma = match case["sigma"].as_str().unwrap() {
+            "hard_shrink" => |x: f64| if x.abs() > 0.5 { x } else { 0.0 },
+            name => function(name),
+        };
+        let kernel = features(&rows, 1).expected_kernel(sigma).unwrap();
+        assert!((kernel.view()[[0, 1]] - expected).abs() <= 1e-6 * scale, "{case}: {kernel:?}");
+    }
+}
+
+#[test]
+fn nearly_parallel_pairs_take_no_calls_of_their_own() {
+    let mut rng = rng(2);
+    let uncentred = normal_rows(800, 4) + 5.0;
+    let one_hot = Array2::from_shape_fn((2000, 10), |(i, j)| f64::from(i % 10 == j));
+    let weighted = Array2::from_shape_fn((400, 3), |(i, j)| f64::from(i % 3 == j) * rng.random_range(-3.0..3.0));
+
+    for rows in [uncentred, one_hot, weighted] {
+        let calls = AtomicUsize::new(0);
+        let counted = |x| {
+            calls.fetch_add(1, Ordering::Relaxed);
+            step(x)
+        };
+        assert_kernel(&rows, counted, |pair| pair.closed_form("step"));
+        // One integral of σ takes over 2000 calls, and each row is nearly parallel to more than a hundred others.
+        let calls = calls.into_inner();
+        assert!(calls < 30_000 * rows.nrows(), "{calls} calls for {} rows", rows.nrows());
+    }
+}
+
+#[test]
+fn proportional_rows_keep_their_null_space() {
+    // ReLU is homogeneous, so the features of the first three rows are proportional.
+    let rows = array![[1.0, 2.0], [0.3, 0.6], [7.0, 14.0], [1.0, 2.1]];
+    let spectrum = features(&rows, 1).expected_kernel(function("relu")).unwrap().spectrum().unwrap();
+    all_close(&spectrum.eigenvalues()[..2], &[0.0; 2], 1e-13 * spectrum.eigenvalues()[3]);
+}
+
+#[test]
+fn a_singular_function_of_proportional_rows() {
+    // E|z|^p = 2^(p/2)·Γ((p + 1)/2)/√π, here with p = −0.6.
+    let moment = 2f64.powf(-0.3) * libm::tgamma(0.2) / PI.sqrt();
+    let rows = array![[1.0], [2.5], [-0.3]];
+    assert_kernel(&rows, |x| x.abs().powf(-0.3), |pair| moment * (pair.first * pair.second).powf(-0.3));
+}
+
+#[test]
+fn a_fine_staircase_of_proportional_rows() {
+    // Rounding to a step h adds noise of variance h²/12. For inputs z and 2z the two noises have correlation −¼.
+    let step = 1.0 / 128.0;
+    let kernel = features(&array![[1.0], [2.0]], 1).expected_kernel(|x| (x / step).round() * step).unwrap();
+    close(kernel.view()[[0, 1]], 2.0 - step * step / 48.0, 1e-8);
+}
+
+#[test]
+fn rounding_to_f32_changes_little() {
+    assert_kernel(&awkward_rows(), |x| f64::from((x as f32).max(0.0)), |pair| pair.closed_form("relu"));
+}
+
+#[test]
+fn a_large_scale_hides_no_feature() {
+    // The window is 1/255 of a standard deviation wide, and σ is not constant around it.
+    let sigma = |x: f64| step(x) + f64::from(10.0 < x && x < 11.0);
+    let kernel = features(&array![[255.0]], 1).expected_kernel(sigma).unwrap();
+    close(kernel.view()[[0, 0]], 0.5 + 3.0 * (upper_tail(10.0 / 255.0) - upper_tail(11.0 / 255.0)), 1e-12);
+}
+
+#[test]
 fn a_narrow_window_is_seen_by_parallel_rows() {
     // σ(z)·σ(1.02z) is 1 where both are in the window.
-    let rows = gep::ndarray::array![[1.0], [1.02], [-1.0]];
+    let rows = array![[1.0], [1.02], [-1.0]];
     let kernel = features(&rows, 1).expected_kernel(|x| f64::from(1.01 < x && x < 1.05)).unwrap();
     close(kernel.view()[[0, 1]], upper_tail(1.01) - upper_tail(1.05 / 1.02), 1e-9);
     close(kernel.view()[[0, 2]], 0.0, 1e-9);

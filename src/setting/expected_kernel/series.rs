@@ -1,0 +1,104 @@
+//! An entry of the expected kernel by Mehler's formula.
+//!
+//! With cₖ(i) the Hermite coefficients of z ↦ σ(sᵢz), Φᵢⱼ = Σ cₖ(i)·cₖ(j)·ρᵏ. By Cauchy–Schwarz the terms beyond k add
+//! at most √(Tₖ(i)·Tₖ(j))·|ρ|ᵏ⁺¹, where Tₖ is the sum of the squares of the coefficients beyond k.
+
+use super::Sigma;
+use crate::error::Result;
+use crate::hermite::{Basis, gaussian};
+use crate::linalg::{self, dot};
+use crate::quadrature::Mesh;
+
+/// Beyond this degree, a series costs more than an integral.
+const MAX_DEGREE: usize = 256;
+/// Where 1 − |ρ| is at least this, the series serves for any σ: |ρ| to the power [`MAX_DEGREE`] is below 1e-9.
+pub(super) const SAFE_GAP: f64 = 0.08;
+/// The error allowed for rows nearer than [`SAFE_GAP`], relative to √(ΦᵢᵢΦⱼⱼ). An integral would do no better.
+const TOLERANCE: f64 = 1e-10;
+/// The error aimed for. Unless two rows are nearly parallel, it takes few more terms than [`TOLERANCE`] does.
+const TARGET: f64 = 1e-13;
+/// A tail is a difference of numbers near 1, so one below this is rounding.
+const LEAST_TAIL: f64 = 1e-14;
+
+/// The function z ↦ σ(scale·z), which all rows of one length share.
+pub(super) struct Profile {
+    pub(super) scale: f64,
+    /// Its root mean square, √Φᵢᵢ.
+    pub(super) size: f64,
+    /// The absolute error of its coefficients.
+    pub(super) error: f64,
+    /// Beyond this |z| it has no weight to speak of.
+    pub(super) reach: f64,
+    terms: Vec<Term>,
+}
+
+/// One degree k of a function that has been divided by its size.
+struct Term {
+    /// cₖ.
+    coefficient: f64,
+    /// Tₖ.
+    tail: f64,
+}
+
+/// Resolves z ↦ σ(`scale`·z) finely enough for the polynomials up to [`MAX_DEGREE`].
+pub(super) fn resolve(sigma: Sigma, scale: f64) -> Result<Mesh> {
+    /// hₖ oscillates √k radians per unit, and a panel integrates some 16 radians exactly.
+    const TAIL_WIDTH: f64 = 0.5;
+
+    let domain = gaussian::domain(TAIL_WIDTH).magnified(scale);
+    gaussian::resolve(&|z| sigma(scale * z), &domain).map_err(|error| error.relocated(|z| scale * z))
+}
+
+impl Profile {
+    /// Expands far enough for a partner at the `closest` cosine, whatever that partner's own tail.
+    pub(super) fn new(sigma: Sigma, scale: f64, closest: f64) -> Result<Self> {
+        /// A node with less than this share of the size adds less than rounding to its square.
+        const WEIGHTLESS: f64 = 1e-9;
+
+        let nodes = resolve(sigma, scale)?.nodes();
+        let mut function = nodes.weighted_values();
+        let size = linalg::norm(&function);
+        linalg::divide(&mut function, size.max(f64::MIN_POSITIVE));
+
+        let mut basis = Basis::new(&nodes.x, nodes.roots.clone());
+        let mut terms = Vec::new();
+        let mut tail = dot(&function, &function);
+        let mut power = 1.0;
+        for _ in 0..=MAX_DEGREE {
+            let coefficient = dot(&function, basis.current());
+            tail = (tail - coefficient * coefficient).max(0.0);
+            power *= closest;
+            terms.push(Term { coefficient, tail });
+            if tail <= LEAST_TAIL || tail.sqrt() * power <= TARGET {
+                break;
+            }
+            basis.advance();
+        }
+
+        let weighty = nodes.x.iter().zip(&function).filter(|(_, value)| value.abs() > WEIGHTLESS);
+        let reach = weighty.map(|(z, _)| z.abs()).fold(0.0, f64::max);
+        Ok(Self { scale, size: size * nodes.unit, error: nodes.error * nodes.unit, reach, terms })
+    }
+}
+
+/// The entry of Φ for two rows at this `cosine`, unless their series are too short for it.
+pub(super) fn sum(first: &Profile, second: &Profile, cosine: f64) -> Option<f64> {
+    let count = first.terms.len().min(second.terms.len());
+    if 1.0 - cosine.abs() < SAFE_GAP {
+        let tails = first.terms[count - 1].tail * second.terms[count - 1].tail;
+        if tails.sqrt() * cosine.abs().powi(count as i32) > TOLERANCE {
+            return None;
+        }
+    }
+
+    let mut sum = 0.0;
+    let mut power = 1.0;
+    for (a, b) in first.terms.iter().zip(&second.terms) {
+        sum += a.coefficient * b.coefficient * power;
+        power *= cosine;
+        if a.tail * b.tail * power * power <= TARGET * TARGET {
+            break;
+        }
+    }
+    Some(sum * first.size * second.size)
+}
