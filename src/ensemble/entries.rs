@@ -172,8 +172,8 @@ impl Entries {
     /// beyond the bulk.
     ///
     /// A moment too nearly infinite to tell counts as infinite: that of σ(x) = x under Student's law with fewer than
-    /// 4.05 degrees of freedom, or one that a few of a sampler's draws carry. Under a density it takes about a quarter
-    /// of the calls of σ that [`Self::nodes`] makes.
+    /// 4.05 degrees of freedom, or one that a few of a sampler's draws carry. Under a density it starts from fewer than
+    /// half the panels that [`Self::nodes`] does.
     pub(crate) fn has_fourth_moment(&self, sigma: &dyn Fn(f64) -> f64) -> bool {
         match self.measure() {
             Ok(Measure::Density(root, domain)) => {

@@ -59,7 +59,7 @@ impl Domain {
         self
     }
 
-    /// The same domain on about a quarter of the panels: enough to show poles and growth, but not narrow features.
+    /// The same domain on far fewer panels: enough to show poles and growth, but not narrow features.
     pub(super) fn coarse(mut self) -> Self {
         /// This many of the first panels become one.
         const MERGED: usize = 8;
