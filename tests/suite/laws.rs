@@ -339,8 +339,22 @@ fn spectral_images_follow_their_push_forward() {
 }
 
 #[test]
+fn a_density_piled_up_within_rounding_counts_as_an_atom() {
+    let x = goe(300, 1);
+    let distance = |sigma: &dyn Fn(f64) -> f64, claim: &dyn Fn(f64) -> f64| {
+        x.spectral(sigma).unwrap().spectrum().unwrap().ks_distance(&Law::spectral(claim).unwrap())
+    };
+    let bump = |x: f64| (-50.0 * x * x).exp();
+    let piled: [&dyn Fn(f64) -> f64; 4] = [&bump, &|x| x.powi(41), &|x| tanh(30.0 * x), &|x| (40.0 * x).exp()];
+    for sigma in piled {
+        assert!(distance(sigma, sigma) < 0.02);
+    }
+    assert!(distance(&bump, &|x| (-20.0 * x * x).exp()) > 0.1);
+}
+
+#[test]
 fn statrs_traits_delegate() {
-    use statrs::distribution::{Continuous, ContinuousCDF};
+    use statrs::distribution::{Continuous, ContinuousCDF, InverseCdfError};
     use statrs::statistics::{Distribution, Max, Median, Min};
     let law = Law::marchenko_pastur(0.25).unwrap();
     all_close(
@@ -354,6 +368,11 @@ fn statrs_traits_delegate() {
         1e-14,
     );
     close(law.ln_pdf(1.0).exp(), 0.9375f64.sqrt() / (0.5 * PI), 1e-14);
+
+    close(law.try_inverse_cdf(1.0).unwrap(), 2.25, 1e-14);
+    for probability in [2.0, -1e-300, f64::NAN] {
+        assert_eq!(law.try_inverse_cdf(probability), Err(InverseCdfError::ArgumentOutOfRange));
+    }
 }
 
 #[test]
