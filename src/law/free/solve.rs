@@ -3,6 +3,7 @@
 use num_complex::Complex64;
 
 use super::{Band, Curve};
+use crate::law::reciprocal;
 use crate::roots;
 
 /// The real u of an `x` outside the bands, between the u of the edges `below` and `above` it.
@@ -48,8 +49,9 @@ fn newton(curve: &Curve, target: Complex64, mut u: Complex64, tolerance: f64) ->
     let mut previous = f64::INFINITY;
     for _ in 0..12 {
         let (jet, on_branch) = curve.on_branch(u);
-        let step = (jet.z - target) / jet.dz;
-        let (size, clearance) = (step.l1_norm(), u.im.abs());
+        let step = (jet.z - target) * reciprocal(jet.dz);
+        let size = step.l1_norm();
+        let clearance = u.im.abs();
         u -= step;
         let is_noise = size > 0.5 * previous && size < 1e-2 * clearance;
         if size <= tolerance * clearance || is_noise {
