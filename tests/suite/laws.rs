@@ -289,6 +289,19 @@ fn a_surviving_atom_still_touches_its_band() {
 }
 
 #[test]
+fn a_band_that_has_nearly_split_keeps_its_digits() {
+    // Nearly all the mass forms a narrow bump, which a thin density joins to the rest.
+    let input = Law::semicircle(1.0).unwrap().affine(1.0, 2.0).unwrap();
+    for ratio in [30.0, 50.0, 300.0, 2500.0] {
+        let wide = input.gram(ratio).unwrap();
+        for skewness in [-0.9, 0.4, 3.6] {
+            let law = wide.add_marchenko_pastur(0.05 * wide.variance(), skewness).unwrap();
+            close(law.expectation(|_| 1.0).unwrap(), 1.0, 1e-11);
+        }
+    }
+}
+
+#[test]
 fn a_faint_marchenko_pastur_term_loses_no_mass() {
     let start = Law::discrete(&[-1.0, 0.3, 1.0], &[0.499, 0.001, 0.5]).unwrap();
     for exponent in 20..36 {
