@@ -41,7 +41,7 @@ fn panel(name: &str, rows: &Array2<f64>) -> Result<plot::Figure> {
     let report = gep::check(relu).on(&features).progress(common::progress_bar()).run()?;
     println!("{name}\n{report}\n");
     let (esd, law) = report.spectrum().ok_or("the check made no trial")?;
-    Ok(plot::distribution(esd, &[("exact kernel", law)])?.title(&format!("{name}: {}", report.verdict())))
+    Ok(plot::distribution(esd, &[("Gaussian twin", law)])?.title(&format!("{name}: {}", report.verdict())))
 }
 
 fn run() -> Result<()> {

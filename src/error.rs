@@ -96,12 +96,34 @@ pub enum Error {
     #[error("{request} is not supported: {reason}")]
     Unsupported { request: &'static str, reason: &'static str },
 
+    /// A few directions carry so much of a covariance that the limit law describes no matrix of the given size.
+    #[error(
+        "the covariance's variance lies in about {directions:.1} of its {inputs} directions (its effective dimension), \
+         too few for the limit law to describe a matrix of this size; `finite_law` gives the law that does"
+    )]
+    FewDirections { directions: f64, inputs: usize },
+
+    /// A user's own code failed, in a setting or an experiment. [`Error::other`] makes one.
+    #[error(transparent)]
+    Other(Arc<dyn std::error::Error + Send + Sync>),
+
     /// A file could not be written.
     #[error("could not write {}: {source}", .path.display())]
     Io { path: PathBuf, source: Arc<io::Error> },
 }
 
 impl Error {
+    /// Wraps your own error, or a message, so that it passes through this crate's calls.
+    ///
+    /// ```
+    /// let error = gep::Error::other("three".parse::<usize>().unwrap_err());
+    /// let gep::Error::Other(own) = &error else { unreachable!() };
+    /// assert!(own.is::<std::num::ParseIntError>());
+    /// ```
+    pub fn other(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Other(Arc::from(error.into()))
+    }
+
     /// The same error, with the point that it names in other coordinates.
     pub(crate) fn relocated(self, map: impl Fn(f64) -> f64) -> Self {
         match self {

@@ -34,6 +34,7 @@ mod quadrature;
 
 mod estimate;
 mod progress;
+mod trials;
 
 pub mod activation;
 pub mod hermite;
@@ -51,8 +52,10 @@ pub mod lanczos;
 
 mod model;
 pub mod setting;
+mod simulate;
 
 pub mod check;
+pub mod experiment;
 #[cfg(feature = "plot")]
 pub mod plot;
 
@@ -63,9 +66,10 @@ pub use estimate::Estimate;
 pub use law::Law;
 pub use linalg::{Backend, MAX_SIZE, backend};
 pub use matrix::{FnOperator, Operator, Symmetric};
-pub use model::{EquivalentModel, equivalent_model};
+pub use model::{Coefficients, EquivalentModel, Proportions, RowKernel, equivalent_model};
 pub use num_complex::Complex64;
 pub use progress::Progress;
+pub use simulate::{Simulation, simulate};
 pub use spectrum::Spectrum;
 pub use {ndarray, rand};
 

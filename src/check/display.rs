@@ -4,8 +4,13 @@ use std::fmt;
 use std::mem::discriminant;
 
 use super::{Quantity, Reason, Report, Statistic, Verdict};
+use crate::linalg::MAX_SIZE;
 use crate::number::Number;
 use crate::setting::Convergence;
+
+/// What to do about a spectrum that converges too slowly.
+const ADVICE: &str =
+    "rare large entries or few input directions are the usual cause, and a wider tolerance may still be met";
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -17,25 +22,22 @@ impl fmt::Display for Verdict {
     }
 }
 
-impl fmt::Display for Quantity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Quantile { percent } => f.pad(&format!("{percent}% quantile of Y")),
-            Self::ResidualQuantile { percent } => f.pad(&format!("{percent}% quantile of Y − αX")),
-            Self::CrossMoment => f.pad("tr XY/N"),
-            Self::Mean => f.pad("mean of the entries"),
-            Self::KolmogorovDistance => f.pad("Kolmogorov distance"),
-        }
-    }
-}
-
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::WithinTolerance => write!(f, "every gap is within the tolerance"),
             Self::BeyondTolerance { quantity } => write!(f, "a gap is beyond the tolerance ({quantity})"),
+            Self::SlowConvergence { size } if *size > MAX_SIZE => write!(
+                f,
+                "the spectrum converges too slowly for any budget: it needs N near {}, beyond the largest dense matrix; {ADVICE}",
+                Number::new(*size as f64, 1)
+            ),
+            Self::OutOfReach => write!(f, "no matrix that can be drawn is near enough to its limit; {ADVICE}"),
             Self::SlowConvergence { size } => {
                 write!(f, "the spectrum converges too slowly for the budget; N = {size} should settle it")
+            }
+            Self::TooSmall => {
+                write!(f, "the one size that can be drawn is too small for this tolerance; enlarge either")
             }
             Self::BudgetSpent => write!(f, "the budget ended before the gaps were known well enough; raise it"),
             Self::Cancelled => write!(f, "the run was cancelled"),
@@ -47,10 +49,15 @@ fn percent(share: f64) -> String {
     if share.abs() < 10.0 { format!("{:+.2}%", 100.0 * share) } else { format!("{:+.1e}%", 100.0 * share) }
 }
 
+/// Whether a short report shows only the worse of two statistics.
+fn is_same_kind(a: &Statistic, b: &Statistic) -> bool {
+    !matches!(a.quantity, Quantity::Named(_)) && discriminant(&a.quantity) == discriminant(&b.quantity)
+}
+
 impl Report {
     /// Of each kind of statistic, the one that is furthest out.
     fn worst_statistics(&self) -> Vec<&Statistic> {
-        let kinds = self.statistics().chunk_by(|a, b| discriminant(&a.quantity) == discriminant(&b.quantity));
+        let kinds = self.statistics().chunk_by(is_same_kind);
         let severity = |statistic: &Statistic| match statistic.least_size() {
             refuted if refuted > self.tolerance() => (1, refuted),
             _ => (0, statistic.greatest_size()),
@@ -66,7 +73,7 @@ impl Report {
             return Ok(());
         }
         let (heading, sign) = match self.convergence() {
-            Convergence::FixedSize => ("against the twin", ""),
+            Convergence::FixedSize => ("at this size", ""),
             Convergence::Limit { .. } if f.alternate() => ("as N → ∞", "±"),
             Convergence::Limit { .. } => ("worst as N → ∞", "±"),
         };
@@ -123,22 +130,23 @@ impl fmt::Display for Report {
         if let Some(diagnosis) = self.diagnosis() {
             writeln!(f, "  cause     {diagnosis}")?;
         }
-        let twin =
-            if self.convergence() == Convergence::FixedSize { "the setting's Gaussian twin; σ has " } else { "" };
-        writeln!(f, "  model     {twin}{}", self.model().coefficients(6))?;
+        if self.tests_model {
+            writeln!(f, "  model     {}", self.model().coefficients().summary(6))?;
+        }
+        if let Some(method) = self.method {
+            writeln!(f, "  method    {method}")?;
+        }
         self.write_statistics(f)?;
         self.write_evidence(f)?;
-        match self.convergence() {
-            Convergence::FixedSize => writeln!(
-                f,
-                "  rate      none: fixed data has no limit, so it is compared at its own size, with the twin and not the law"
-            )?,
-            Convergence::Limit { rate, .. } => {
-                let seen = self.observed_rate().map_or(String::new(), |rate| {
-                    format!("; one draw's gap went as N^{}", Number::new((-100.0 * rate).round() / 100.0, 3))
-                });
-                writeln!(f, "  rate      extrapolated as N^-{rate}{seen}")?;
+        if let Convergence::Limit { rate, .. } = self.convergence() {
+            write!(f, "  rate      extrapolated as N^-{rate}")?;
+            if let Some(seen) = self.observed_rate() {
+                write!(f, "; one draw's gap went as N^{}", Number::new((-100.0 * seen).round() / 100.0, 3))?;
             }
+            writeln!(f)?;
+        }
+        if let Some(gap) = self.gap_at_own_size() {
+            writeln!(f, "  own size  at N = {} the matrix is {:.1}% from its limit", self.own_size, 100.0 * gap)?;
         }
         let steps: Vec<_> = self.steps().iter().map(|step| format!("{} at N = {}", step.trials, step.size)).collect();
         let steps = if steps.is_empty() { "none".to_owned() } else { steps.join(", ") };

@@ -1,247 +1,230 @@
-//! The check of a setting that has a limit: extrapolate, judge, and decide what to draw next.
+//! The check of an experiment that has a limit: draw, extrapolate, judge, and decide what to draw next.
+//!
+//! An interval that lies across the tolerance is wide for one of two reasons. Noise shrinks with more trials at the two
+//! largest sizes. The systematic part shrinks only at a larger size, so the size is doubled, but only if the budget
+//! reaches a size that could settle the verdict. Each round adds at least half as many trials again or doubles the size,
+//! so the limits on both end the loop.
 
-use super::evidence::{Evidence, Outlier, Step};
-use super::extrapolation::Extrapolation;
-use super::interval::{multiplier, settle};
-use super::level::{self, Level, QUANTILES, QUANTITIES, Scales};
-use super::runner::{Options, Runner};
-use super::tails::Tail;
-use super::{Reason, Report, Statistic};
+use super::extrapolation::{Limit, extrapolate};
+use super::interval;
+use super::level::Level;
+use super::options::{LEAST_SIZE, Options};
+use super::run::{Order, Outcome, Run};
+use super::{Quantity, Reason};
 use crate::error::{self, Result};
-use crate::estimate::Estimate;
-use crate::linalg::{self, MAX_SIZE, Shared};
-use crate::model::EquivalentModel;
-use crate::setting::{Convergence, Setting};
-use crate::spectrum::Spectrum;
+use crate::linalg::MAX_SIZE;
 
+/// The smaller of the two sizes to start with, and the trials at the larger. They settle most checks of a Wigner matrix.
 const FIRST_SIZE: usize = 256;
 const FIRST_TRIALS: usize = 16;
-/// The fewest trials that are worth drawing at a new size.
-const LEAST_TRIALS: usize = 6;
+/// A standard error needs two trials.
+const LEAST_TRIALS: usize = 2;
+/// With fewer trials than this at a new size, Student's t makes the intervals too wide to settle anything.
+const USEFUL_TRIALS: usize = 6;
+/// A round of more trials adds between these multiples of those so far. Each look costs some confidence, so a round is
+/// not small, and the noise is itself uncertain, so it is not huge.
+const LEAST_GROWTH: f64 = 0.5;
+const MOST_GROWTH: f64 = 2.0;
 
-/// The trials to add at a size, which is either new or that of a level.
-type Order = (usize, usize);
+// These are shares of the tolerance.
+/// What an interval's half-width aims for. The rest is room for the estimate itself to be off.
+const AIM: f64 = 0.75;
+/// A systematic part that is no obstacle. It is also the least noise that is aimed for.
+const SMALL: f64 = 0.25;
+/// From this systematic part on, doubling the size is cheaper than the trials that it would take to make room.
+const COSTLY: f64 = 0.5;
 
-struct Experiment<'a, 'b, S> {
-    sigma: Shared<'a>,
-    setting: &'a S,
-    claim: &'a EquivalentModel,
+/// Beyond this size, a number would tell the user nothing.
+const LARGEST_QUOTED_SIZE: usize = 1 << 30;
+
+/// What follows a look that settled nothing.
+enum Next {
+    Draw(Vec<Order>),
+    Stop(Reason),
+}
+
+/// The experiment's declared convergence.
+#[derive(Clone, Copy)]
+struct Schedule {
     rate: f64,
     least_size: usize,
-    tails: [Tail; 2],
-    levels: Vec<Level>,
-    runner: Runner<'b>,
 }
 
-pub(super) fn run<S: Setting>(
-    sigma: Shared,
-    setting: &S,
-    claim: EquivalentModel,
-    (rate, least_size): (f64, usize),
-    runner: Runner,
-) -> Result<Report> {
+pub(super) fn decide(run: &mut Run, rate: f64, least_size: usize) -> Result<Outcome> {
     error::require((0.01..=10.0).contains(&rate), "the setting's rate", rate, "from 0.01 to 10")?;
-    let tails = Tail::of(sigma, setting, &claim)?;
-    let mut experiment =
-        Experiment { sigma, setting, claim: &claim, rate, least_size, tails, levels: Vec::new(), runner };
-    let (reason, statistics) = experiment.decide()?;
-    let (steps, evidence) = (experiment.steps(), experiment.evidence()?);
-    let Experiment { runner, .. } = experiment;
-    Ok(Report::new(reason, claim, statistics, Convergence::Limit { rate, least_size }, steps, evidence, &runner))
+    let schedule = Schedule { rate, least_size };
+
+    let mut limits = Vec::new();
+    let mut statistics = Vec::new();
+    let mut looks = 0;
+    let mut next = schedule.first(run);
+    let reason = loop {
+        match next {
+            Next::Draw(orders) => run.draw(&orders)?,
+            Next::Stop(reason) => break reason,
+        }
+        if let Some(pair) = schedule.usable_pair(run) {
+            error::same_size("the number of quantities", pair[0].expected.len(), pair[1].expected.len())?;
+            looks += 1;
+            limits = extrapolate(run, pair, rate, looks);
+            statistics = interval::summarise(limits.iter().map(Limit::statistic).collect(), run.plan.distance);
+        }
+        next = match interval::settle(&statistics, run.options.tolerance) {
+            _ if run.is_cancelled() => Next::Stop(Reason::Cancelled),
+            Some(reason) => Next::Stop(reason),
+            None if limits.is_empty() => schedule.towards_least_size(run),
+            None => schedule.after(run, &limits),
+        };
+    };
+    Ok(Outcome { reason, statistics, gap_at_own_size: schedule.gap_at_own_size(run, &limits) })
 }
 
-impl<S: Setting> Experiment<'_, '_, S> {
-    /// Each round adds at least half as many trials again or doubles the size, so the limits on both end the loop.
-    fn decide(&mut self) -> Result<(Reason, Vec<Statistic>)> {
-        let (mut orders, mut statistics, mut look) = (self.first_orders(), Vec::new(), 0);
-        while !orders.is_empty() {
-            self.draw(&orders)?;
-            look += 1;
-            let limits = self.extrapolate(look);
-            if !limits.is_empty() {
-                statistics =
-                    limits.iter().enumerate().map(|(index, limit)| limit.statistic(level::quantity(index))).collect();
-            }
-            if self.runner.cancelled {
-                return Ok((Reason::Cancelled, statistics));
-            }
-            match settle(&statistics, self.runner.options.tolerance).map_or_else(|| self.next_orders(&limits), Err) {
-                Ok(next) => orders = next,
-                Err(reason) => return Ok((reason, statistics)),
-            }
-        }
-        Ok((Reason::BudgetSpent, statistics))
+/// Orders for some sizes. Smaller ones are cheap and noisy, so they get up to twice the `trials` of the largest.
+fn starting_orders(mut sizes: Vec<usize>, trials: usize) -> Vec<Order> {
+    sizes.sort_unstable();
+    sizes.dedup();
+    let largest = sizes[sizes.len() - 1];
+    if sizes.len() == 1 {
+        sizes.insert(0, largest / 2);
     }
+    sizes.iter().map(|&size| Order { size, trials: (trials * largest / size).min(2 * trials) }).collect()
+}
 
-    fn work(&self, orders: &[Order]) -> f64 {
-        orders.iter().map(|&(size, trials)| self.runner.work(size, trials)).sum()
-    }
+/// Whether the budget still covers a useful number of trials at a size.
+fn is_in_reach(run: &Run, size: usize) -> bool {
+    size <= MAX_SIZE && run.within_budget(&[Order { size, trials: FIRST_TRIALS }], FIRST_TRIALS).is_some()
+}
 
-    /// The orders, cut down in proportion to fit the budget; or none, if one would have fewer than `least` trials.
-    fn within_budget(&self, orders: Vec<Order>, least: usize) -> Vec<Order> {
-        let share = self.runner.affordable(self.work(&orders));
-        let orders: Vec<Order> =
-            orders.iter().map(|&(size, trials)| (size, (share * trials as f64) as usize)).collect();
-        if orders.iter().all(|&(size, trials)| trials >= least && size <= MAX_SIZE) { orders } else { Vec::new() }
-    }
+/// The first trials at twice the largest size, if they can be had.
+fn doubling(run: &Run, large: &Level) -> Option<Vec<Order>> {
+    let order = Order { size: 2 * large.size, trials: (large.trials() / 2).clamp(FIRST_TRIALS / 2, FIRST_TRIALS) };
+    run.within_budget(&[order], USEFUL_TRIALS).filter(|_| order.size <= MAX_SIZE)
+}
 
-    fn first_orders(&mut self) -> Vec<Order> {
-        let Options { sizes, trials, .. } = self.runner.options.clone();
-        let orders = |mut sizes: Vec<usize>| {
-            sizes.sort_unstable();
-            sizes.dedup();
-            let (top, trials) = (sizes[sizes.len() - 1], trials.unwrap_or(FIRST_TRIALS));
-            if sizes.len() == 1 {
-                sizes.insert(0, top / 2);
-            }
-            sizes.iter().map(|&size| (size, (trials * top / size).min(2 * trials))).collect::<Vec<Order>>()
-        };
-        let wanted = orders(sizes.clone().unwrap_or(vec![2 * self.least_size.clamp(FIRST_SIZE, MAX_SIZE)]));
-        // A setting that needs more than the budget is still drawn at small sizes, to have something to show.
+fn too_slow(needed: Option<usize>) -> Next {
+    let quoted = needed.filter(|&size| size <= LARGEST_QUOTED_SIZE);
+    Next::Stop(quoted.map_or(Reason::OutOfReach, |size| Reason::SlowConvergence { size }))
+}
+
+impl Schedule {
+    fn first(self, run: &mut Run) -> Next {
+        let trials = run.options.trials.unwrap_or(FIRST_TRIALS);
+        let from = |size: usize| starting_orders(vec![2 * size], trials);
+        let converging = self.least_size.clamp(FIRST_SIZE, MAX_SIZE);
         let is_feasible =
-            sizes.is_some() || !self.within_budget(orders(vec![wanted[1].0]), LEAST_TRIALS.min(wanted[1].1)).is_empty();
-        let wanted = if is_feasible { wanted } else { orders(vec![2 * FIRST_SIZE]) };
-        if sizes.is_some() || trials.is_some() {
-            self.runner.guarantee(self.work(&wanted));
+            2 * converging <= MAX_SIZE && run.within_budget(&from(converging), USEFUL_TRIALS.min(trials)).is_some();
+
+        let orders = match run.options.sizes.clone() {
+            Some(sizes) => starting_orders(sizes, trials),
+            None if is_feasible => from(converging),
+            // What needs more than the budget is still drawn at small sizes, to have something to show.
+            None => from(FIRST_SIZE),
+        };
+        if run.options.sizes.is_some() || run.options.trials.is_some() {
+            run.guarantee(&orders);
         }
-        self.within_budget(wanted, 2)
+        run.within_budget(&orders, LEAST_TRIALS).map_or(Next::Stop(Reason::BudgetSpent), Next::Draw)
     }
 
-    fn draw(&mut self, orders: &[Order]) -> Result<()> {
-        self.runner.plan(orders.iter().map(|order| order.1).sum());
-        for &(size, trials) in orders {
-            if self.runner.cancelled {
-                break;
-            }
-            let index = self.levels.partition_point(|level| level.size < size);
-            if index == self.levels.len() {
-                self.levels.push(Level::new(self.setting, self.claim, size)?);
-            }
-            self.levels[index].add_trials(trials, self.sigma, self.setting, &mut self.runner)?;
-        }
-        Ok(())
+    /// The two largest levels, if they can be extrapolated from.
+    fn usable_pair<'a>(self, run: &'a Run) -> Option<[&'a Level; 2]> {
+        let [.., small, large] = &run.levels[..] else { return None };
+        (small.size >= self.least_size && small.trials().min(large.trials()) >= LEAST_TRIALS).then_some([small, large])
     }
 
-    /// The bias that extrapolating from two sizes can leave: in the quantiles of each spectrum, then in entry averages.
-    fn bias(&self, smaller: f64, larger: f64, Scales { bulk, entry }: Scales) -> [f64; 3] {
-        if smaller < self.least_size as f64 {
-            return [f64::INFINITY; 3];
+    /// What follows sizes that are too small for the convergence to have set in.
+    fn towards_least_size(self, run: &Run) -> Next {
+        let needed = self.least_size.checked_mul(2);
+        let larger = run.levels.last().and_then(|large| doubling(run, large));
+        match larger {
+            Some(orders) if needed.is_some_and(|size| is_in_reach(run, size)) => Next::Draw(orders),
+            _ => too_slow(needed),
         }
-        let aspect = self.levels[0].aspect();
-        let shorter = aspect.map_or(1.0, |aspect| aspect.recip().min(1.0));
-        let [own, residual] =
-            self.tails.each_ref().map(|tail| (tail.deviation(), tail.bias(shorter * smaller, shorter * larger)));
-        // The eigenvalues of a Gram matrix are squares, and reach (1 + √aspect)² times the entries' variance.
-        let in_bulk = |(deviation, bias): (f64, f64)| {
-            bias * (deviation / bulk) * aspect.map_or(1.0, |aspect| deviation * (1.0 + aspect.sqrt()).powi(2))
-        };
-        [in_bulk(own), in_bulk(residual), (own.0 * own.1).max(residual.0 * residual.1) / entry]
     }
 
-    /// The limit of each gap, from the two largest sizes; nothing until each has two trials.
-    fn extrapolate(&self, look: usize) -> Vec<Extrapolation> {
-        let [.., small, large] = &self.levels[..] else { return Vec::new() };
-        if small.trials().min(large.trials()) < 2 {
-            return Vec::new();
-        }
-        let scales = large.scales();
-        let bias = self.bias(small.size as f64, large.size as f64, scales);
-        let limit = |index: usize| {
-            let scale = if index < 2 * QUANTILES { scales.bulk } else { scales.entry };
-            let multiplier = |freedom| multiplier(self.runner.options.confidence, QUANTITIES, look, freedom);
-            Extrapolation::new([small, large], index, scale, self.rate, multiplier, bias[index / QUANTILES])
-        };
-        (0..QUANTITIES).map(limit).collect()
-    }
+    /// What follows intervals that settled nothing.
+    fn after(self, run: &Run, limits: &[Limit]) -> Next {
+        let Some([small, large]) = self.usable_pair(run) else { return Next::Stop(Reason::BudgetSpent) };
+        let tolerance = run.options.tolerance;
+        let largest_systematic = limits.iter().map(|limit| limit.systematic(tolerance)).fold(0.0, f64::max);
+        let more_trials = more_trials(run, [small, large], limits);
 
-    /// What to draw after a look that settled nothing, or why to stop.
-    fn next_orders(&self, limits: &[Extrapolation]) -> Result<Vec<Order>, Reason> {
-        let [.., small, large] = &self.levels[..] else { return Err(Reason::BudgetSpent) };
-        let tolerance = self.runner.options.tolerance;
-        // Aim for noise that leaves room for the estimate itself to be off. Each look costs some confidence.
-        let shortfall =
-            |limit: &Extrapolation| limit.noise / (0.75 * tolerance - limit.systematic()).max(0.25 * tolerance);
-        let growth = (limits.iter().map(shortfall).fold(0.0, f64::max).powi(2) - 1.0).clamp(0.5, 2.0);
-        let more = |level: &Level| {
-            (level.size, ((growth * level.trials() as f64) as usize).max(4).min(Options::MAX_TRIALS - level.trials()))
+        let needs_size = |limit: &Limit| {
+            let systematic = limit.systematic(tolerance);
+            let is_across = limit.gap.abs() + limit.noise + systematic > tolerance;
+            is_across && systematic > limit.noise.min(COSTLY * tolerance)
         };
-        let more_trials = self.within_budget(vec![more(small), more(large)], 2);
-
-        let needs_size = |limit: &Extrapolation| {
-            limit.gap.abs() + limit.noise + limit.systematic() > tolerance
-                && limit.systematic() > limit.noise.min(0.5 * tolerance)
-        };
-        let is_biased = limits.iter().any(|limit| limit.systematic() > 0.25 * tolerance);
-        let is_stuck = is_biased && more_trials.is_empty();
-        if !is_stuck && !limits.iter().any(needs_size) {
-            return Ok(more_trials);
-        }
-
-        let needed = self.settling_size(limits, large);
-        let in_reach = !self.within_budget(vec![(needed, FIRST_TRIALS)], FIRST_TRIALS).is_empty();
-        let scales = large.scales();
-        let later_bias = self.bias(2.0 * large.size as f64, 4.0 * large.size as f64, scales);
-        let may_be_refuted = |(index, limit): (usize, &Extrapolation)| {
-            limit.gap.abs() - limit.noise - limit.drift - limit.doubt > tolerance + later_bias[index / QUANTILES]
-        };
-        if in_reach || limits.iter().enumerate().any(may_be_refuted) {
-            let larger = self.within_budget(vec![(2 * large.size, (large.trials() / 2).clamp(8, 16))], LEAST_TRIALS);
-            if !larger.is_empty() {
-                return Ok(larger);
+        if !limits.iter().any(needs_size) {
+            match more_trials {
+                Some(orders) => return Next::Draw(orders),
+                None if largest_systematic <= SMALL * tolerance => return Next::Stop(Reason::BudgetSpent),
+                None => {}
             }
         }
-        let is_close = limits.iter().all(|limit| limit.systematic() < 0.75 * tolerance);
-        if is_close && !more_trials.is_empty() {
-            Ok(more_trials)
-        } else {
-            Err(Reason::SlowConvergence { size: needed })
+
+        if self.size_may_help(run, large, limits)
+            && let Some(orders) = doubling(run, large)
+        {
+            return Next::Draw(orders);
+        }
+        match more_trials {
+            Some(orders) if largest_systematic < AIM * tolerance => Next::Draw(orders),
+            _ => too_slow(self.size_with_drift(run, large, limits, SMALL)),
         }
     }
 
-    /// The size at which drift and bias should be down to a quarter of the tolerance.
-    fn settling_size(&self, limits: &[Extrapolation], large: &Level) -> usize {
-        // A matrix that is still nearly empty has not shown its scale yet.
-        let (scales, deviation) = (large.scales(), self.tails[0].deviation());
-        let scales = Scales {
-            bulk: scales.bulk.max(if large.aspect().is_some() { 0.0 } else { deviation }),
-            entry: scales.entry.max(deviation),
-        };
+    /// Whether a size within the budget could confirm the claim, or one of the next two could refute it.
+    fn size_may_help(self, run: &Run, large: &Level, limits: &[Limit]) -> bool {
+        if self.size_with_drift(run, large, limits, AIM).is_some_and(|size| is_in_reach(run, size)) {
+            return true;
+        }
+        let later_allowances = run.experiment.allowances(2 * large.size, 4 * large.size);
+        let later_share = 2.0_f64.powf(-self.rate);
+        limits.iter().enumerate().any(|(index, limit)| {
+            let allowance = later_allowances.get(index).copied().unwrap_or(0.0);
+            let later_systematic = later_share * (limit.drift + limit.doubt) + allowance;
+            limit.gap.abs() - limit.noise - later_systematic > run.options.tolerance
+        })
+    }
+
+    /// The first size after `large`, by doubling, at which the drift is down to a `share` of the tolerance and the
+    /// experiment's allowances are small.
+    fn size_with_drift(self, run: &Run, large: &Level, limits: &[Limit], share: f64) -> Option<usize> {
         let drift = limits.iter().map(|limit| limit.drift).fold(0.0, f64::max);
         let is_enough = |&size: &usize| {
-            let bias = self.bias(0.5 * size as f64, size as f64, scales).into_iter().fold(0.0, f64::max);
-            bias + drift * (large.size as f64 / size as f64).powf(self.rate) <= 0.25 * self.runner.options.tolerance
+            let allowance = run.experiment.allowances(size / 2, size).into_iter().fold(0.0, f64::max);
+            let later_drift = drift * (large.size as f64 / size as f64).powf(self.rate);
+            later_drift / share + allowance / SMALL <= run.options.tolerance
         };
-        std::iter::successors(Some(2 * large.size), |size| size.checked_mul(2)).find(is_enough).unwrap_or(usize::MAX)
+        let doublings = std::iter::successors(Some(2 * large.size), |size| size.checked_mul(2));
+        doublings.take_while(|&size| size <= LARGEST_QUOTED_SIZE).find(is_enough)
     }
 
-    fn steps(&self) -> Vec<Step> {
-        let Some(scale) = self.levels.last().map(|level| level.scales().bulk) else { return Vec::new() };
-        let typical =
-            |gaps: &[f64; QUANTITIES]| linalg::norm(&gaps[..2 * QUANTILES]) / ((2 * QUANTILES) as f64).sqrt() / scale;
-        let step = |level: &Level| Step {
-            size: level.size,
-            trials: level.trials(),
-            gap: Estimate::from_draws(level.gaps.iter().map(typical)),
-        };
-        self.levels.iter().map(step).collect()
-    }
-
-    fn evidence(&self) -> Result<Option<Evidence>> {
-        let Some(level) = self.levels.last() else { return Ok(None) };
-        let mut evidence = Evidence::new(&level.spectra(), level.model.law())?;
-        let residual = Spectrum::pooled(level.kept.iter().map(|trial| &trial.residual))?;
-        evidence.residual = Some((residual, level.residual_law.clone()));
-
-        // The trials had their mean removed, so the outliers take one more draw.
-        let predicted = level.model.outliers(level.size);
-        if !predicted.is_empty() && !self.runner.cancelled {
-            let inputs = self.setting.inputs(level.size, &mut self.runner.spare_generator(level.size))?;
-            // That draw has a diagonal, on which σ need not be finite for the verdict to stand.
-            if let Ok(matrix) = inputs.nonlinear(|x| self.sigma.at(x)) {
-                evidence.outliers =
-                    Outlier::pair(predicted, level.model.outlier_counts(level.size).0, &matrix.spectrum()?);
-            }
+    /// The largest gap between the experiment at its own size and its limit: the known effect, and the step scaled to
+    /// that size. The residual is the checker's own construction, so it does not count.
+    fn gap_at_own_size(self, run: &Run, limits: &[Limit]) -> Option<f64> {
+        let [_, large] = self.usable_pair(run)?;
+        let size = run.plan.size;
+        if size < self.least_size.max(LEAST_SIZE) || run.is_cancelled() {
+            return None;
         }
-        Ok(Some(evidence))
+        let steps = (large.size as f64 / size as f64).powf(self.rate);
+        let expected = run.experiment.expected(size).ok()?;
+        let own =
+            expected.iter().zip(limits).filter(|(own, _)| !matches!(own.quantity, Quantity::ResidualQuantile { .. }));
+        own.map(|(own, limit)| (own.finite_size_effect / own.scale - steps * limit.clear_step).abs()).reduce(f64::max)
     }
+}
+
+/// The trials at both sizes that should bring the noise down to what the tolerance leaves room for, if they can be had.
+fn more_trials(run: &Run, levels: [&Level; 2], limits: &[Limit]) -> Option<Vec<Order>> {
+    let tolerance = run.options.tolerance;
+    let excess = |limit: &Limit| limit.noise / (AIM * tolerance - limit.systematic(tolerance)).max(SMALL * tolerance);
+    // Noise falls as the root of the number of trials.
+    let growth = (limits.iter().map(excess).fold(0.0, f64::max).powi(2) - 1.0).clamp(LEAST_GROWTH, MOST_GROWTH);
+    let more = |level: &Level| {
+        let trials = ((growth * level.trials() as f64) as usize).max(2 * LEAST_TRIALS);
+        Order { size: level.size, trials: trials.min(Options::MAX_TRIALS - level.trials()) }
+    };
+    run.within_budget(&levels.map(more), LEAST_TRIALS)
 }

@@ -3,31 +3,30 @@
 //! [`check()`] draws real matrices at growing sizes, extrapolates their gaps from the model to N → ∞, and asks whether
 //! the limit is within a tolerance. `docs/checker.md` has the method and the measured error rates.
 
-mod diagnosis;
 mod display;
-mod evidence;
 mod extrapolation;
 mod fixed;
 mod interval;
 mod level;
 mod limit;
+mod options;
 mod report;
-mod runner;
-mod tails;
-mod trial;
+mod run;
 
 use std::fmt;
 use std::ops::ControlFlow;
 
-pub use evidence::{Moment, Outlier, Step};
-pub use report::{Quantity, Reason, Report, Statistic, Verdict};
-use runner::{Options, Runner};
+use options::Options;
+pub use report::{Reason, Report, Statistic, Step, Verdict};
+use run::Run;
 
 use crate::ensemble::Goe;
 use crate::error::Result;
-use crate::model::EquivalentModel;
+use crate::experiment::{Claim, Subject};
+pub use crate::experiment::{Moment, Outlier, Quantity};
+use crate::model::equivalent_model;
 use crate::progress::{Callback, Progress};
-use crate::setting::{Convergence, Setting};
+use crate::setting::Convergence;
 
 /// Starts a check of σ. By default it tests σ's own model on a GOE, to 2% at 99% confidence.
 ///
@@ -41,16 +40,21 @@ use crate::setting::{Convergence, Setting};
 /// # Ok::<(), gep::Error>(())
 /// ```
 pub fn check<'a, F: Fn(f64) -> f64 + Sync>(sigma: F) -> Check<'a, F, Goe> {
-    let setting = Goe::new(1024).expect("the size is valid");
-    Check { sigma, setting, claim: None, options: Options::default(), progress: Callback::default() }
+    Check {
+        sigma,
+        subject: crate::simulate::default_ensemble(),
+        claim: None,
+        options: Options::default(),
+        progress: Callback::default(),
+    }
 }
 
 /// The settings of a check. They chain freely, and [`Self::run`] validates them.
 #[must_use = "nothing is computed until `run` is called"]
 pub struct Check<'a, F, S> {
     sigma: F,
-    setting: S,
-    claim: Option<EquivalentModel>,
+    subject: S,
+    claim: Option<Claim>,
     options: Options,
     progress: Callback<'a>,
 }
@@ -61,21 +65,31 @@ impl<F, S> fmt::Debug for Check<'_, F, S> {
     }
 }
 
-impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Check<'a, F, S> {
-    /// Checks on another ensemble or setting. Its dimensions count as ratios, except for given rows.
-    pub fn on<T: Setting>(self, setting: T) -> Check<'a, F, T> {
+impl<'a, F: Fn(f64) -> f64 + Sync, S: Subject> Check<'a, F, S> {
+    /// Checks on another ensemble, setting or [`Subject`]. Its dimensions count as ratios, except for given rows.
+    pub fn on<T: Subject>(self, subject: T) -> Check<'a, F, T> {
         let Self { sigma, claim, options, progress, .. } = self;
-        Check { sigma, setting, claim, options, progress }
+        Check { sigma, subject, claim, options, progress }
     }
 
-    /// Tests this model's mean, α and β instead of σ's own.
-    pub fn against(self, claim: EquivalentModel) -> Self {
-        Self { claim: Some(claim), ..self }
+    /// Tests a claim instead of σ's own model: the mean, α and β of an [`EquivalentModel`](crate::EquivalentModel), or a
+    /// whole [`Law`](crate::Law) for the bulk.
+    ///
+    /// ```
+    /// use gep::{Law, Verdict};
+    ///
+    /// // The signs of a GOE have variance 1.
+    /// let report = gep::check(f64::signum).against(Law::semicircle(1.0)?).run()?;
+    /// assert_eq!(report.verdict(), Verdict::Equivalent);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    pub fn against(self, claim: impl Into<Claim>) -> Self {
+        Self { claim: Some(claim.into()), ..self }
     }
 
     /// The largest gap that counts as equivalent, as a share of the bulk's standard deviation. The default is 0.02.
     ///
-    /// For given rows it is a Kolmogorov distance.
+    /// Atoms do not count towards that deviation. For given rows it is a Kolmogorov distance.
     pub fn tolerance(mut self, tolerance: f64) -> Self {
         self.options.tolerance = tolerance;
         self
@@ -128,22 +142,18 @@ impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Check<'a, F, S> {
     ///
     /// # Errors
     ///
-    /// A setting is out of range; σ is not finite, or has infinite variance, under the law of the inputs; or a claim
-    /// was given for given rows.
+    /// An option is out of range; σ is not finite, or has infinite variance, under the law of the inputs; the setting
+    /// has no limit law for its data; or coefficients were claimed for given rows.
     pub fn run(self) -> Result<Report> {
-        let Self { sigma, setting, claim, options, progress } = self;
-        let runner = Runner::new(options, setting.relative_work(), progress)?;
-        let claimed = claim.map(|claim| setting.predict(&claim, setting.size())).transpose()?;
-        let own = setting.equivalent_model(&sigma as &(dyn Fn(f64) -> f64 + Sync))?;
-        let convergence = setting.convergence(&own);
-        let model = claimed.unwrap_or(own);
-        let mut report = match convergence {
-            Convergence::Limit { rate, least_size } => limit::run(&sigma, &setting, model, (rate, least_size), runner),
-            Convergence::FixedSize => fixed::run(&sigma, &setting, model, runner),
-        }?;
-        if report.verdict() == Verdict::NotEquivalent {
-            report.diagnosis = diagnosis::misdeclared(&setting, &report)?.or_else(|| setting.diagnosis());
-        }
-        Ok(report)
+        self.options.validate()?;
+        let experiment = self.subject.experiment(&self.sigma, self.claim)?;
+        let model = experiment.model().map_or_else(|| equivalent_model(&self.sigma), Ok)?;
+
+        let mut run = Run::new(&*experiment, self.options, self.progress)?;
+        let outcome = match run.plan.convergence {
+            Convergence::Limit { rate, least_size } => limit::decide(&mut run, rate, least_size)?,
+            Convergence::FixedSize => fixed::decide(&mut run)?,
+        };
+        Report::new(&run, outcome, model)
     }
 }

@@ -1,7 +1,10 @@
 //! The outcome of a check.
 
-use super::evidence::{Evidence, Moment, Outlier, Step};
-use super::runner::Runner;
+use super::level::Level;
+use super::run::{Outcome, Run};
+use crate::error::Result;
+use crate::estimate::Estimate;
+use crate::experiment::{Evidence, Moment, Outlier, Quantity};
 use crate::law::Law;
 use crate::linalg::{Backend, backend};
 use crate::model::EquivalentModel;
@@ -34,36 +37,43 @@ pub enum Reason {
     },
     /// The sizes that the budget reaches are too far from the limit.
     SlowConvergence {
-        /// The size that should settle the question.
+        /// The size that should settle the question. It may be beyond [`MAX_SIZE`](crate::MAX_SIZE).
         size: usize,
     },
+    /// The spectrum converges so slowly that no size that could ever be drawn would settle the question.
+    OutOfReach,
+    /// The experiment has one size only, and that is too small to tell a gap of the tolerance from its own bias.
+    TooSmall,
     /// The budget ended while an interval still lay across the tolerance.
     BudgetSpent,
     /// The progress callback stopped the run.
     Cancelled,
 }
 
-/// Something that a check compares with the model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+impl Reason {
+    fn verdict(self) -> Verdict {
+        match self {
+            Self::WithinTolerance => Verdict::Equivalent,
+            Self::BeyondTolerance { .. } => Verdict::NotEquivalent,
+            Self::SlowConvergence { .. } | Self::OutOfReach | Self::TooSmall | Self::BudgetSpent | Self::Cancelled => {
+                Verdict::Inconclusive
+            }
+        }
+    }
+}
+
+/// The trials at one size.
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
-pub enum Quantity {
-    /// A quantile of the spectrum of Y.
-    Quantile {
-        /// Its level: 5, 10, …, 95.
-        percent: u8,
-    },
-    /// A quantile of the spectrum of Y − αX, which should be that of βZ.
-    ResidualQuantile {
-        /// Its level: 5, 10, …, 95.
-        percent: u8,
-    },
-    /// tr XY/N, which should be α·tr X²/N.
-    CrossMoment,
-    /// The mean of σ over the entries.
-    Mean,
-    /// For given rows, the Kolmogorov distance between the mean spectra of the matrix and of its Gaussian twin.
-    KolmogorovDistance,
+pub struct Step {
+    /// The size N.
+    pub size: usize,
+    /// The number of trials.
+    pub trials: usize,
+    /// How far one draw is from the model, known effects aside: the root mean square of its gaps, in the units of the
+    /// tolerance. For given rows, its Kolmogorov distance from a twin.
+    pub gap: Estimate,
 }
 
 /// A quantity's gap from the model in the limit, in the units of the tolerance, with its confidence interval.
@@ -103,9 +113,15 @@ impl Statistic {
 pub struct Report {
     verdict: Verdict,
     reason: Reason,
-    pub(super) diagnosis: Option<String>,
+    diagnosis: Option<String>,
     model: EquivalentModel,
+    /// Whether the experiment tested `model`, which otherwise only describes σ.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(super) tests_model: bool,
+    pub(super) method: Option<&'static str>,
     statistics: Vec<Statistic>,
+    pub(super) own_size: usize,
+    gap_at_own_size: Option<f64>,
     tolerance: f64,
     confidence: f64,
     convergence: Convergence,
@@ -118,37 +134,43 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn new(
-        reason: Reason,
-        model: EquivalentModel,
-        statistics: Vec<Statistic>,
-        convergence: Convergence,
-        steps: Vec<Step>,
-        evidence: Option<Evidence>,
-        runner: &Runner,
-    ) -> Self {
-        let verdict = match reason {
-            Reason::WithinTolerance => Verdict::Equivalent,
-            Reason::BeyondTolerance { .. } => Verdict::NotEquivalent,
-            Reason::SlowConvergence { .. } | Reason::BudgetSpent | Reason::Cancelled => Verdict::Inconclusive,
+    pub(super) fn new(run: &Run, outcome: Outcome, model: EquivalentModel) -> Result<Self> {
+        let experiment = run.experiment;
+        let verdict = outcome.reason.verdict();
+        let step = |level: &Level| Step {
+            size: level.size,
+            trials: level.trials(),
+            gap: level.gap_of_one_draw(run.plan.distance.is_some()),
         };
-        let (tolerance, confidence, seed) = (runner.options.tolerance, runner.options.confidence, runner.options.seed);
-        let (diagnosis, work, backend) = (None, runner.spent, backend());
-        Self {
+
+        let mut evidence = None;
+        if let Some(largest) = run.levels.last() {
+            evidence = experiment.evidence(largest.size, &largest.kept, &mut run.spare_generator(largest.size))?;
+        }
+        let mut diagnosis = None;
+        if let (Verdict::NotEquivalent, Some(smallest)) = (verdict, run.levels.first()) {
+            diagnosis = experiment.diagnosis(smallest.size, &mut run.spare_generator(smallest.size));
+        }
+
+        Ok(Self {
             verdict,
-            reason,
+            reason: outcome.reason,
             diagnosis,
             model,
-            statistics,
-            tolerance,
-            confidence,
-            convergence,
-            steps,
+            tests_model: experiment.model().is_some(),
+            method: run.plan.method,
+            statistics: outcome.statistics,
+            own_size: run.plan.size,
+            gap_at_own_size: outcome.gap_at_own_size,
+            tolerance: run.options.tolerance,
+            confidence: run.options.confidence,
+            convergence: run.plan.convergence,
+            steps: run.levels.iter().map(step).collect(),
             evidence,
-            seed,
-            work,
-            backend,
-        }
+            seed: run.options.seed,
+            work: run.spent(),
+            backend: backend(),
+        })
     }
 
     /// The verdict.
@@ -166,14 +188,23 @@ impl Report {
         self.diagnosis.as_deref()
     }
 
-    /// The model that was tested.
+    /// The model that was tested. A claimed law comes with σ's own coefficients.
     pub fn model(&self) -> &EquivalentModel {
         &self.model
     }
 
-    /// The gaps that decide the verdict. There are none until two sizes have two trials each.
+    /// The gaps that decide the verdict. There are none until two sizes have two trials each, and both are large enough
+    /// for the setting's convergence to have set in.
     pub fn statistics(&self) -> &[Statistic] {
         &self.statistics
+    }
+
+    /// How far the matrix is from its limit at the setting's own size: its largest gap, in the units of the tolerance.
+    ///
+    /// It is the known effects at that size, plus what the trials show of the others. There is none without a limit, or
+    /// where that size is too small for the convergence to have set in.
+    pub fn gap_at_own_size(&self) -> Option<f64> {
+        self.gap_at_own_size
     }
 
     /// The tolerance.
@@ -205,7 +236,7 @@ impl Report {
         &self.steps
     }
 
-    /// The pooled spectrum of Y, and the law that it was compared with.
+    /// The pooled spectrum of Y, and the law that it was compared with. Without a limit, that is the twins' spectrum.
     pub fn spectrum(&self) -> Option<(&Spectrum, &Law)> {
         self.evidence.as_ref().map(|evidence| (&evidence.spectrum, &evidence.law))
     }

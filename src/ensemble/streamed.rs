@@ -68,7 +68,7 @@ impl<F: Fn(f64) -> f64 + Sync> Streamed<F> {
     ) -> Result<Self> {
         error::count("the size of the matrix", size, MAX_SIZE)?;
         entries.validate()?;
-        let diagonal_deviation = error::non_negative("the diagonal's variance", diagonal_variance)?.sqrt();
+        let diagonal_deviation = super::check_diagonal_variance(diagonal_variance)?.sqrt();
         Ok(Self { tiles: Tiles { size, entries, diagonal_deviation, key: rng.next_u64() }, sigma })
     }
 

@@ -2,7 +2,7 @@
 
 use rand::Rng;
 
-use super::EquivalentModel;
+use super::{EquivalentModel, Outliers};
 use crate::ensemble::{Goe, TridiagonalGoe, TridiagonalMatrix};
 use crate::error::{Error, Result};
 use crate::matrix::Symmetric;
@@ -36,7 +36,7 @@ impl EquivalentModel {
     ///
     /// There is no memory for the result, or it overflows.
     pub fn sample_with<R: Rng + ?Sized>(&self, x: &Symmetric, rng: &mut R) -> Result<Symmetric> {
-        x.combine(self.alpha, &Goe::new(x.size())?.try_sample(rng)?, self.beta)
+        x.combine(self.alpha(), &Goe::new(x.size())?.try_sample(rng)?, self.beta())
     }
 
     /// Draws the spectrum of αX + βZ from the tridiagonal model, in O(N) memory and O(N²) operations.
@@ -52,9 +52,9 @@ impl EquivalentModel {
     }
 
     fn wigner_deviation(&self) -> Result<f64> {
-        match self.extras.outliers {
-            None => Ok(self.deviation()),
-            Some(_) => Err(Error::Unsupported {
+        match self.outliers {
+            Outliers::OfWigner => Ok(self.deviation()),
+            Outliers::OfSetting(_) => Err(Error::Unsupported {
                 request: "drawing a fresh Wigner matrix for this model",
                 reason: "it belongs to another setting; call that setting's `sample_twin`",
             }),

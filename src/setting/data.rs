@@ -5,12 +5,19 @@ use std::sync::Arc;
 use ndarray::{Array2, ArrayRef2, Axis, aview1};
 use rand::Rng;
 
+use super::convergence::LEAST_DIRECTIONS;
+use super::inner_products::{self, Length, is_worth_reducing};
 use super::resize::{resample, scale};
 use crate::ensemble::gaussian_matrix;
 use crate::error::{self, Result};
 use crate::law::Law;
 use crate::linalg;
 use crate::matrix::{Symmetric, check_finite};
+
+/// A covariance's eigenvalue may be this far below 0, relative to the greatest: the rounding of a product in `f32`.
+const COVARIANCE_ROUNDING: f64 = 1e-5;
+/// The share of the rows' energy from which their mean is named as the cause of a refutation.
+const DOMINANT_MEAN: f64 = 0.2;
 
 /// A data matrix of `samples` rows and `inputs` columns: drawn afresh each time, or given. Clones are cheap.
 ///
@@ -30,8 +37,8 @@ pub struct Data {
 
 #[derive(Clone, Debug)]
 pub(super) enum Source {
-    Gaussian,
-    Spherical,
+    /// Rows whose law no rotation changes.
+    White(Length),
     /// Gaussian, with this law for the eigenvalues of the covariance.
     Correlated(Law),
     Rows(Arc<Array2<f64>>),
@@ -40,7 +47,8 @@ pub(super) enum Source {
 impl Data {
     fn new(samples: usize, inputs: usize, source: Source) -> Result<Self> {
         let samples = error::count("the number of samples", samples, usize::MAX)?;
-        Ok(Self { samples, inputs: error::count("the number of inputs", inputs, usize::MAX)?, source })
+        let inputs = error::count("the number of inputs", inputs, usize::MAX)?;
+        Ok(Self { samples, inputs, source })
     }
 
     /// Independent standard normal entries.
@@ -49,7 +57,7 @@ impl Data {
     ///
     /// A dimension is 0.
     pub fn gaussian(samples: usize, inputs: usize) -> Result<Self> {
-        Self::new(samples, inputs, Source::Gaussian)
+        Self::new(samples, inputs, Source::White(Length::Natural))
     }
 
     /// Rows uniform on the sphere of radius √inputs.
@@ -58,7 +66,7 @@ impl Data {
     ///
     /// A dimension is 0.
     pub fn spherical(samples: usize, inputs: usize) -> Result<Self> {
-        Self::new(samples, inputs, Source::Spherical)
+        Self::new(samples, inputs, Source::White(Length::Fixed))
     }
 
     /// Normal rows with this covariance. Only its eigenvalues matter, so rows are drawn in its eigenbasis.
@@ -69,8 +77,13 @@ impl Data {
     /// [`Symmetric::from_array`].
     pub fn with_covariance(samples: usize, covariance: &ArrayRef2<f64>) -> Result<Self> {
         let spectrum = Symmetric::from_array(covariance)?.spectrum()?;
-        let (least, greatest) = (spectrum.quantile(0.0), spectrum.quantile(1.0));
-        error::require(least >= -1e-5 * greatest, "the covariance's least eigenvalue", least, "at least 0")?;
+        let (least, greatest) = spectrum.law().support();
+        error::require(
+            least >= -COVARIANCE_ROUNDING * greatest,
+            "the covariance's least eigenvalue",
+            least,
+            "at least 0",
+        )?;
         error::positive("the covariance's greatest eigenvalue", greatest)?;
         let variances: Vec<f64> = spectrum.eigenvalues().iter().map(|value| value.max(0.0)).collect();
         Self::new(samples, variances.len(), Source::Correlated(Law::empirical(&variances)?))
@@ -98,14 +111,19 @@ impl Data {
         self.inputs
     }
 
-    pub(super) fn rows(&self) -> Option<&Array2<f64>> {
+    pub(super) fn rows(&self) -> Option<&Arc<Array2<f64>>> {
         if let Source::Rows(rows) = &self.source { Some(rows) } else { None }
+    }
+
+    /// The length of the rows, if the data is white.
+    pub(super) fn white_length(&self) -> Option<Length> {
+        if let Source::White(length) = self.source { Some(length) } else { None }
     }
 
     /// The mean square of an entry.
     pub(super) fn mean_square(&self) -> f64 {
         match &self.source {
-            Source::Gaussian | Source::Spherical => 1.0,
+            Source::White(_) => 1.0,
             Source::Correlated(law) => law.mean(),
             Source::Rows(rows) => linalg::norm(linalg::flat(rows)).powi(2) / rows.len() as f64,
         }
@@ -120,13 +138,19 @@ impl Data {
         }
     }
 
+    /// The number of directions that effectively share the variance of random data: (tr Σ)²/tr Σ².
+    pub(super) fn directions(&self) -> f64 {
+        self.inputs as f64 / self.anisotropy()
+    }
+
     pub(super) fn with_samples(&self, samples: usize) -> Self {
         Self { samples, ..self.clone() }
     }
 
     /// The same random data with both dimensions multiplied by a factor.
     pub(super) fn scaled(&self, factor: f64) -> Result<Self> {
-        let (samples, inputs) = (scale(self.samples, factor), scale(self.inputs, factor));
+        let samples = scale(self.samples, factor);
+        let inputs = scale(self.inputs, factor);
         let source = match &self.source {
             Source::Correlated(law) if inputs != self.inputs => {
                 Source::Correlated(Law::empirical(&resample(law, inputs)?)?)
@@ -138,34 +162,76 @@ impl Data {
 
     /// Draws the rows, or copies the given ones.
     pub(super) fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Array2<f64>> {
-        if let Some(rows) = self.rows() {
-            return linalg::copy(rows);
-        }
-        let mut rows = gaussian_matrix(self.samples, self.inputs, rng)?;
+        let white = |length, rng: &mut R| {
+            inner_products::leading_coordinates(self.samples, self.inputs, self.inputs, length, rng)
+        };
         match &self.source {
-            Source::Correlated(law) => rows *= &aview1(&resample(law, self.inputs)?).mapv(f64::sqrt),
-            Source::Spherical => {
-                rows.rows_mut().into_iter().for_each(|mut row| row *= (self.inputs as f64 / row.dot(&row)).sqrt())
+            Source::Rows(rows) => linalg::copy(rows),
+            Source::White(length) => white(*length, rng),
+            Source::Correlated(law) => {
+                let rows = white(Length::Natural, rng)?;
+                Ok(rows * aview1(&resample(law, self.inputs)?).mapv(f64::sqrt))
             }
-            Source::Gaussian | Source::Rows(_) => {}
         }
-        Ok(rows)
     }
 
-    /// Says which directions dominate given rows. The principle needs many to share the energy.
+    /// The coordinates that are drawn of each row, where only the inner products with `partners` rows are wanted.
+    pub(super) fn drawn_inputs(&self, partners: usize) -> usize {
+        if self.rows().is_none() && is_worth_reducing(partners, self.inputs) { partners } else { self.inputs }
+    }
+
+    /// Draws rows whose inner products with each other are those of the data.
+    pub(super) fn draw_up_to_rotation<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Array2<f64>> {
+        match self.white_length() {
+            _ if self.drawn_inputs(self.samples) == self.inputs => self.draw(rng),
+            Some(length) => inner_products::triangle(self.samples, self.inputs, length, rng),
+            None => inner_products::square_factor(&self.draw(rng)?),
+        }
+    }
+
+    /// Draws the data and `width` standard normal weights, as rows whose inner products across are theirs.
+    ///
+    /// Where there are far more inputs than rows on the shorter side, that side is rotated into as many coordinates as
+    /// it has rows, and only those are drawn of the other. A covariance may be moved from the data to the weights.
+    pub(super) fn draw_with_weights<R: Rng + ?Sized>(&self, width: usize, rng: &mut R) -> Result<RowsAndWeights> {
+        let kept = self.drawn_inputs(self.samples.min(width));
+        if kept == self.inputs {
+            let rows = self.draw(rng)?;
+            return Ok(RowsAndWeights { rows, weights: gaussian_matrix(width, kept, rng)? });
+        }
+        if kept == self.samples {
+            let rows = self.draw_up_to_rotation(rng)?;
+            return Ok(RowsAndWeights { rows, weights: gaussian_matrix(width, kept, rng)? });
+        }
+        let length = self.white_length().unwrap_or(Length::Natural);
+        let rows = inner_products::leading_coordinates(self.samples, kept, self.inputs, length, rng)?;
+        let weights = match self.source {
+            Source::White(_) => Self::gaussian(width, self.inputs)?,
+            _ => self.with_samples(width),
+        };
+        Ok(RowsAndWeights { rows, weights: weights.draw_up_to_rotation(rng)? })
+    }
+
+    /// Says which directions dominate given rows, if a few do. The principle needs many to share the energy.
     pub(super) fn diagnosis(&self) -> Option<String> {
-        let rows = self.rows()? / self.mean_square().sqrt();
+        let rows = &**self.rows()? / self.mean_square().sqrt();
         let mean = rows.mean_axis(Axis(0))?;
         let mean_share = mean.dot(&mean) / self.inputs as f64;
-        if mean_share > 0.2 {
-            return Some(format!(
-                "the data's mean is dominant, with {:.0}% of its energy; centre the rows",
-                100.0 * mean_share
-            ));
+        if mean_share > DOMINANT_MEAN {
+            let percent = 100.0 * mean_share;
+            return Some(format!("the data's mean is dominant, with {percent:.0}% of its energy; centre the rows"));
         }
+
         let short_side = if self.samples < self.inputs { rows.view() } else { rows.t() };
         let shares = linalg::gram((rows.len() as f64).recip(), short_side).ok()?;
         let directions = linalg::norm(linalg::flat(&shares)).powi(-2);
-        Some(format!("the data's energy lies in about {directions:.0} directions, too few for σ at this scale"))
+        (directions < LEAST_DIRECTIONS)
+            .then(|| format!("the data's energy lies in about {directions:.0} directions, too few for σ at this scale"))
     }
+}
+
+/// One draw of the samples and of the weights that act on them, one a row.
+pub(super) struct RowsAndWeights {
+    pub(super) rows: Array2<f64>,
+    pub(super) weights: Array2<f64>,
 }

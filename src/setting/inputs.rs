@@ -5,10 +5,11 @@ use rand::Rng;
 use rayon::prelude::*;
 
 use crate::ensemble::gaussian_matrix;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::linalg::{self, Shared};
 use crate::matrix::{Symmetric, check_finite, map_row};
 use crate::model::EquivalentModel;
+use crate::spectrum::Spectrum;
 
 /// One draw of a [`Setting`](super::Setting), before σ.
 #[derive(Clone, Debug)]
@@ -38,6 +39,21 @@ impl Inputs {
         }
     }
 
+    /// The features F = σ(P) of a rectangular input.
+    ///
+    /// # Errors
+    ///
+    /// The input is symmetric, or an input or its image is not finite.
+    pub fn features(self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Array2<f64>> {
+        match self {
+            Self::Rectangular(inputs) => map_entries(&inputs, &sigma),
+            Self::Symmetric(_) | Self::ZeroDiagonal(_) => Err(Error::Unsupported {
+                request: "the feature matrix of this setting",
+                reason: "its matrix is not a Gram matrix; `sample_nonlinear` draws it",
+            }),
+        }
+    }
+
     /// The matrix that a model makes of these inputs, with fresh noise.
     ///
     /// # Errors
@@ -59,6 +75,14 @@ impl Inputs {
         }
     }
 
+    /// The spectrum of [`Self::nonlinear`].
+    pub(crate) fn spectrum(self, sigma: Shared) -> Result<Spectrum> {
+        match self {
+            Self::Rectangular(inputs) => gram_spectrum(&map_entries(&inputs, sigma)?),
+            symmetric => symmetric.nonlinear(|x| sigma.at(x))?.spectrum(),
+        }
+    }
+
     /// The size of the result.
     pub(crate) fn size(&self) -> usize {
         match self {
@@ -70,8 +94,10 @@ impl Inputs {
 
 /// σ of each entry of an array in any memory order, as a row-major array.
 pub(crate) fn map_entries(inputs: &ArrayRef2<f64>, sigma: Shared) -> Result<Array2<f64>> {
-    let (mut outputs, columns) = (linalg::zeros(inputs.nrows(), inputs.ncols())?, inputs.ncols());
+    let columns = inputs.ncols();
+    let mut outputs = linalg::zeros(inputs.nrows(), columns)?;
     check_finite(inputs)?;
+
     let inputs = inputs.as_standard_layout();
     let rows = linalg::flat_mut(&mut outputs).par_chunks_mut(columns).zip(linalg::flat(&inputs).par_chunks(columns));
     let failure = rows
@@ -81,6 +107,17 @@ pub(crate) fn map_entries(inputs: &ArrayRef2<f64>, sigma: Shared) -> Result<Arra
 }
 
 /// FFᵀ/m for an N × m matrix F.
-pub(crate) fn gram(features: &Array2<f64>) -> Result<Symmetric> {
+pub(super) fn gram(features: &Array2<f64>) -> Result<Symmetric> {
+    linalg::check_shape(features.nrows(), features.nrows())?;
     Symmetric::from_computed(linalg::gram((features.ncols() as f64).recip(), features.view())?)
+}
+
+/// The spectrum of [`gram`]. That of a tall F is the spectrum of FᵀF/m, and zeros.
+pub(crate) fn gram_spectrum(features: &Array2<f64>) -> Result<Spectrum> {
+    let (rows, columns) = features.dim();
+    let wide = if rows <= columns { features.view() } else { features.t() };
+    let smaller = Symmetric::from_computed(linalg::gram((columns as f64).recip(), wide)?)?;
+    let mut eigenvalues = linalg::eigenvalues(smaller.view())?;
+    eigenvalues.resize(rows, 0.0);
+    Spectrum::from_eigenvalues(&eigenvalues)
 }

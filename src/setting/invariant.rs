@@ -3,8 +3,11 @@
 use ndarray::aview1;
 use rand::Rng;
 
-use super::resize::{least_size, resample};
-use super::{Convergence, Inputs, Setting, outliers};
+use super::convergence::least_size;
+use super::isolated::{Isolated, Origin};
+use super::resize::resample;
+use super::zero_diagonal::Dependence;
+use super::{Convergence, Guarantees, Inputs, Setting};
 use crate::ensemble::{Entries, Haar};
 use crate::error::{self, Result};
 use crate::law::Law;
@@ -15,7 +18,7 @@ use crate::model::EquivalentModel;
 /// X = O·diag(eigenvalues)·Oᵀ with a Haar O, and Y = σ(√N·X)/√N with a zero diagonal.
 ///
 /// σ sees normal inputs whose variance is that of the eigenvalues. The limit law is that of α(X − its mean), plus a
-/// free semicircle of variance β².
+/// free semicircle of variance β². A few eigenvalues that stand far apart from the others give outliers.
 ///
 /// ```
 /// use gep::{activation::relu, prelude::*, setting::Invariant};
@@ -43,7 +46,8 @@ impl Invariant {
     pub fn new(eigenvalues: &[f64]) -> Result<Self> {
         error::finite_list("the list of eigenvalues", eigenvalues)?;
         let law = Law::empirical(eigenvalues)?;
-        let (mean, variance) = (law.mean(), error::positive("the variance of the eigenvalues", law.variance())?);
+        let mean = law.mean();
+        let variance = error::positive("the variance of the eigenvalues", law.variance())?;
         Ok(Self { size: eigenvalues.len(), centred: law.affine(1.0, -mean)?, mean, variance })
     }
 
@@ -52,15 +56,43 @@ impl Invariant {
         let mut values = resample(&self.centred, size)?;
         let resampled = Law::empirical(&values)?;
         if size != self.size && resampled.variance() > 0.0 {
-            let (mean, stretch) = (resampled.mean(), self.variance.sqrt() / resampled.standard_deviation());
+            let mean = resampled.mean();
+            let stretch = self.variance.sqrt() / resampled.standard_deviation();
             values.iter_mut().for_each(|value| *value = stretch * (*value - mean));
         }
         Ok(values)
     }
 
-    /// The kurtosis of the eigenvalues. Less 2, it is their fourth free cumulant over their variance squared.
-    fn kurtosis(&self) -> f64 {
-        self.centred.expectation(|x| (x / self.variance.sqrt()).powi(4)).unwrap_or(f64::INFINITY)
+    /// The law of α·(X less its mean) at a size without its isolated eigenvalues, and the outliers that those give.
+    fn linear_part(&self, model: &EquivalentModel, size: usize) -> Result<(Law, Vec<f64>)> {
+        let mut eigenvalues = self.centred_eigenvalues(size)?;
+        eigenvalues.iter_mut().for_each(|value| *value *= model.alpha());
+        eigenvalues.sort_by(f64::total_cmp);
+
+        let whole = Law::empirical(&eigenvalues)?;
+        // Noise only closes gaps, so most spectra need not be put through it to see that nothing stands apart.
+        if Isolated::find(&whole, size, size, Origin::Median).is_empty() {
+            return Ok((whole, Vec::new()));
+        }
+        let isolated = Isolated::find(&whole.add_noise(model.beta())?, size, size, Origin::Median);
+        Ok((Law::empirical(&isolated.remove_from(&eigenvalues))?, isolated.positions))
+    }
+
+    /// A standardised moment of the eigenvalues.
+    fn moment(&self, order: i32) -> f64 {
+        let deviation = self.variance.sqrt();
+        self.centred.expectation(|x| (x / deviation).powi(order)).unwrap_or(f64::INFINITY)
+    }
+
+    /// The fourth free cumulant of the standardised eigenvalues plays the part that n/d plays for a kernel.
+    fn dependence(&self) -> Dependence {
+        let fourth_cumulant = self.moment(4) - 2.0;
+        Dependence {
+            skewness: self.moment(3),
+            norm_fluctuation: fourth_cumulant,
+            scaled_kurtosis: 6.0 * fourth_cumulant,
+            diagonal_variance: 2.0,
+        }
     }
 }
 
@@ -83,18 +115,28 @@ impl Setting for Invariant {
     }
 
     fn predict(&self, coefficients: &EquivalentModel, size: usize) -> Result<EquivalentModel> {
-        let model = coefficients.as_claim(self.variance)?;
-        let law =
-            Law::empirical(&self.centred_eigenvalues(size)?)?.affine(model.alpha(), 0.0)?.add_noise(model.beta())?;
-        Ok(outliers::with_zero_diagonal(&model, law, self.kurtosis() - 2.0))
+        let model = coefficients.at_input_variance(self.variance)?;
+        let (linear, isolated) = self.linear_part(&model, size)?;
+        Ok(self.dependence().model(&model, linear.add_noise(model.beta())?, isolated))
     }
 
-    /// The entries are normal once many directions share the variance, and N/kurtosis counts those.
-    fn convergence(&self, model: &EquivalentModel) -> Convergence {
-        Convergence::dependent(model, least_size(self.kurtosis()))
+    fn predict_finite(&self, coefficients: &EquivalentModel, size: usize) -> Result<Option<Law>> {
+        let model = coefficients.at_input_variance(self.variance)?;
+        let (linear, _) = self.linear_part(&model, size)?;
+        self.dependence().finite_law(model.coefficients(), &linear, size).map(Some)
     }
 
+    /// The entries are normal once many directions share the variance, and N over the kurtosis counts those.
+    fn convergence(&self, _: &EquivalentModel) -> Convergence {
+        Convergence::Limit { rate: 1.0, least_size: least_size(self.moment(4)) }
+    }
+
+    /// A rotation costs about as much as the two eigenproblems.
     fn relative_work(&self) -> f64 {
         2.0
+    }
+
+    fn guarantees(&self) -> Guarantees {
+        Guarantees::FROM_INPUTS
     }
 }

@@ -2,14 +2,18 @@
 
 use rand::Rng;
 
-use super::data::Source;
-use super::resize::least_size;
-use super::{Convergence, Data, Inputs, Setting, outliers};
+use super::convergence::least_size;
+use super::inner_products::Length;
+use super::zero_diagonal::Dependence;
+use super::{Convergence, Data, Guarantees, Inputs, Setting};
 use crate::error::{Error, Result};
 use crate::law::Law;
 use crate::linalg;
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
+
+/// The work of the rows' Gram matrix where they are square, in eigenproblem pairs.
+const GRAM_WORK: f64 = 0.25;
 
 /// Kᵢⱼ = σ(⟨xᵢ, xⱼ⟩/√d)/√n with a zero diagonal, for n samples in d dimensions and n/d fixed.
 ///
@@ -35,23 +39,41 @@ impl InnerProductKernel {
     ///
     /// The data is given or has a covariance, for which this law does not hold.
     pub fn new(data: Data) -> Result<Self> {
-        match data.source {
-            Source::Gaussian | Source::Spherical => Ok(Self { data }),
-            Source::Correlated(_) | Source::Rows(_) => Err(Error::Unsupported {
+        if data.white_length().is_none() {
+            return Err(Error::Unsupported {
                 request: "a kernel matrix of given or correlated data",
                 reason: "its theory needs white samples of nearly equal norms; `RandomFeatures` takes any data",
-            }),
+            });
+        }
+        Ok(Self { data })
+    }
+
+    fn resized(&self, size: usize) -> Result<Self> {
+        Ok(Self { data: self.data.scaled(size as f64 / self.size() as f64)? })
+    }
+
+    /// γ = n/d.
+    fn ratio(&self) -> f64 {
+        self.data.samples() as f64 / self.data.inputs() as f64
+    }
+
+    /// The law of α·(X less its mean), where X is the Gram matrix scaled to variance 1.
+    fn linear_law(&self, alpha: f64) -> Result<Law> {
+        let slope = alpha / self.ratio().sqrt();
+        Law::marchenko_pastur(self.ratio())?.affine(slope, -slope)
+    }
+
+    /// A normal row's squared norm has relative variance 2/d. An inner product over √d has excess kurtosis 6/d, or −6/d
+    /// on the sphere.
+    fn dependence(&self) -> Dependence {
+        let ratio = self.ratio();
+        let skewness = ratio.sqrt();
+        if self.data.white_length() == Some(Length::Fixed) {
+            Dependence { skewness, norm_fluctuation: 0.0, scaled_kurtosis: -6.0 * ratio, diagonal_variance: 0.0 }
+        } else {
+            Dependence { skewness, norm_fluctuation: ratio, scaled_kurtosis: 6.0 * ratio, diagonal_variance: 2.0 }
         }
     }
-
-    fn data_at(&self, size: usize) -> Result<Data> {
-        self.data.scaled(size as f64 / self.size() as f64)
-    }
-}
-
-/// n/d.
-fn ratio(data: &Data) -> f64 {
-    data.samples() as f64 / data.inputs() as f64
 }
 
 impl Setting for InnerProductKernel {
@@ -61,24 +83,39 @@ impl Setting for InnerProductKernel {
 
     fn inputs<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Inputs> {
         linalg::check_shape(size, size)?;
-        let rows = self.data_at(size)?.draw(rng)?;
-        Symmetric::from_computed(linalg::gram((rows.len() as f64).sqrt().recip(), rows.view())?)
-            .map(Inputs::ZeroDiagonal)
+        let data = self.resized(size)?.data;
+        let rows = data.draw_up_to_rotation(rng)?;
+        let scale = (size as f64 * data.inputs() as f64).sqrt().recip();
+        Symmetric::from_computed(linalg::gram(scale, rows.view())?).map(Inputs::ZeroDiagonal)
     }
 
     fn predict(&self, coefficients: &EquivalentModel, size: usize) -> Result<EquivalentModel> {
-        let (model, ratio) = (coefficients.as_claim(1.0)?, ratio(&self.data_at(size)?));
-        let slope = model.alpha() / ratio.sqrt();
-        let law = Law::marchenko_pastur(ratio)?.affine(slope, -slope)?.add_noise(model.beta())?;
-        let norm_fluctuation = if let Source::Spherical = self.data.source { 0.0 } else { ratio };
-        Ok(outliers::with_zero_diagonal(&model, law, norm_fluctuation))
+        let model = coefficients.at_input_variance(1.0)?;
+        let kernel = self.resized(size)?;
+        let law = kernel.linear_law(model.alpha())?.add_noise(model.beta())?;
+        Ok(kernel.dependence().model(&model, law, Vec::new()))
     }
 
-    fn convergence(&self, model: &EquivalentModel) -> Convergence {
-        Convergence::dependent(model, least_size(ratio(&self.data)))
+    fn predict_finite(&self, coefficients: &EquivalentModel, size: usize) -> Result<Option<Law>> {
+        let sigma = coefficients.at_input_variance(1.0)?.coefficients();
+        let kernel = self.resized(size)?;
+        kernel.dependence().finite_law(sigma, &kernel.linear_law(sigma.alpha)?, size).map(Some)
+    }
+
+    fn convergence(&self, _: &EquivalentModel) -> Convergence {
+        Convergence::Limit { rate: 1.0, least_size: least_size(self.ratio()) }
     }
 
     fn relative_work(&self) -> f64 {
-        1.0 + 0.25 / ratio(&self.data)
+        1.0 + GRAM_WORK * self.data.drawn_inputs(self.size()) as f64 / self.size() as f64
+    }
+
+    fn footprint(&self, size: usize) -> usize {
+        let columns = self.data.drawn_inputs(self.size()).div_ceil(self.size());
+        size.saturating_mul(size).saturating_mul(columns)
+    }
+
+    fn guarantees(&self) -> Guarantees {
+        Guarantees::ALL
     }
 }

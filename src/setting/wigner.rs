@@ -2,7 +2,7 @@
 
 use rand::Rng;
 
-use super::{Inputs, Setting};
+use super::{Guarantees, Inputs, Setting};
 use crate::ensemble::{Entries, Goe, Wigner};
 use crate::error::Result;
 use crate::matrix::Symmetric;
@@ -14,7 +14,7 @@ impl Setting for Wigner {
     }
 
     fn inputs<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Inputs> {
-        self.sample_at(size, rng).map(Inputs::Symmetric)
+        Wigner::sample_at(self, size, rng).map(Inputs::Symmetric)
     }
 
     fn input_law(&self) -> (Entries, f64) {
@@ -22,13 +22,17 @@ impl Setting for Wigner {
     }
 
     fn equivalent_model(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<EquivalentModel> {
-        let mut model = EquivalentModel::with_entries(&sigma, self.entries())?;
+        let model = EquivalentModel::with_entries(&sigma, self.entries())?;
         // The diagonal moves the outlier by O(1/√N) and nothing else, so one that has no mean is no error.
         let deviation = self.diagonal_variance().sqrt();
-        if let Ok(diagonal_mean) = self.entries().expectation(|x| sigma(deviation * x)) {
-            model.extras.diagonal_excess = diagonal_mean - model.mean();
+        match self.entries().expectation(|x| sigma(deviation * x)) {
+            Ok(diagonal_mean) => model.with_diagonal_mean(diagonal_mean),
+            Err(_) => Ok(model),
         }
-        Ok(model)
+    }
+
+    fn guarantees(&self) -> Guarantees {
+        Guarantees::FROM_INPUTS
     }
 
     fn sample_nonlinear<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<Symmetric> {
@@ -43,6 +47,10 @@ impl Setting for Goe {
 
     fn inputs<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Inputs> {
         Wigner::from(*self).inputs(size, rng)
+    }
+
+    fn guarantees(&self) -> Guarantees {
+        Guarantees::FROM_INPUTS
     }
 
     fn sample_nonlinear<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<Symmetric> {

@@ -1,8 +1,8 @@
 //! The errors of a ridge regression as all dimensions grow in proportion.
 
-use super::{NO_THEORY, Proportions, Ridge, Risk};
+use super::{NO_THEORY, Ridge, Risk};
 use crate::error::{self, Result};
-use crate::model::EquivalentModel;
+use crate::model::{EquivalentModel, Proportions};
 use crate::roots;
 
 impl EquivalentModel {
@@ -17,8 +17,7 @@ impl EquivalentModel {
     /// both the penalty and β are 0.
     pub fn ridge(&self, ridge: Ridge) -> Result<Risk> {
         let Ridge { penalty, signal, noise } = ridge.validate()?;
-        let &Proportions { width_to_inputs: psi, samples_to_width: r } =
-            self.extras.detail.as_ref().and_then(|detail| detail.downcast_ref()).ok_or(NO_THEORY)?;
+        let Proportions { width_to_inputs: psi, samples_to_width: r } = self.proportions().ok_or(NO_THEORY)?;
         error::require(penalty > 0.0 || self.beta() > 0.0, "the penalty", penalty, "positive for an affine σ")?;
         // Only the ratios of α², β² and the penalty matter.
         let unit = self.deviation().max(penalty.sqrt());

@@ -3,8 +3,6 @@
 mod limit;
 mod simulate;
 
-use super::RandomFeatures;
-use super::data::Source;
 use crate::error::{self, Error, Result};
 
 /// A regression of y = b·x + noise on the features σ(Wx/√inputs)/√width.
@@ -81,23 +79,7 @@ impl Risk {
     }
 }
 
-/// The ratios on which the limit depends.
-pub(super) struct Proportions {
-    width_to_inputs: f64,
-    samples_to_width: f64,
-}
-
 const NO_THEORY: Error = Error::Unsupported {
     request: "ridge regression in this setting",
     reason: "its theory needs `RandomFeatures` of Gaussian or spherical data, and does not hold for given or correlated data",
 };
-
-impl Proportions {
-    pub(super) fn of(RandomFeatures { data, width, .. }: &RandomFeatures) -> Result<Self> {
-        if !matches!(data.source, Source::Gaussian | Source::Spherical) {
-            return Err(NO_THEORY);
-        }
-        let width = *width as f64;
-        Ok(Self { width_to_inputs: width / data.inputs() as f64, samples_to_width: data.samples() as f64 / width })
-    }
-}

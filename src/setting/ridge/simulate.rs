@@ -5,7 +5,7 @@ mod least_squares;
 use ndarray::{Array2, ArrayView1, Axis};
 use rand::Rng;
 
-use super::{Proportions, Ridge, Risk};
+use super::{NO_THEORY, Ridge, Risk};
 use crate::ensemble::gaussian_matrix;
 use crate::error::{self, Error, Result};
 use crate::linalg::{self, product};
@@ -28,7 +28,7 @@ impl RandomFeatures {
         const TEST_SAMPLES: usize = 2000;
 
         let Ridge { penalty, signal, noise } = ridge.validate()?;
-        Proportions::of(self)?;
+        self.data.white_length().ok_or(NO_THEORY)?;
         let samples = self.data.samples();
         let inputs = self.data.inputs();
         linalg::check_shape(samples, self.width)?;
@@ -37,7 +37,7 @@ impl RandomFeatures {
         let target = gaussian_matrix(1, inputs, rng)?;
         let target = target.row(0).mapv(|entry| entry * signal.sqrt()) / linalg::norm(linalg::flat(&target));
         let features = |rows: &Array2<f64>| {
-            Ok::<_, Error>(map_entries(&preactivations(rows, &weights)?, &sigma)? / (self.width as f64).sqrt())
+            Ok::<_, Error>(map_entries(&preactivations(rows, &weights, inputs)?, &sigma)? / (self.width as f64).sqrt())
         };
 
         // The fit is linear in the labels, so the signal (column 0) and the noise (column 1) are fitted apart.

@@ -1,0 +1,232 @@
+//! What a setting is.
+
+use ndarray::Array2;
+use rand::Rng;
+
+use super::forwarding::Erased;
+use super::{Convergence, Inputs, pool};
+use crate::ensemble::Entries;
+use crate::error::{Error, Result};
+use crate::law::Law;
+use crate::matrix::Symmetric;
+use crate::model::EquivalentModel;
+use crate::progress::Callback;
+use crate::spectrum::Spectrum;
+
+/// A family of random inputs for σ, one for each size, with the spectrum that the principle predicts for it.
+///
+/// Write [`size`](Self::size) and [`inputs`](Self::inputs), and the defaults claim that the ensemble acts like a GOE.
+/// A matrix that is not σ applied once to some inputs needs [`sample_at`](Self::sample_at) and
+/// [`equivalent_model`](Self::equivalent_model) instead of `inputs`. Different settings fit in one
+/// `Vec<Box<dyn Setting>>`.
+///
+/// ```
+/// use gep::setting::Inputs;
+/// use gep::{Goe, Haar, Result, Verdict, prelude::*, rand::Rng};
+///
+/// /// A GOE in a random basis.
+/// struct Rotated;
+///
+/// impl Setting for Rotated {
+///     fn size(&self) -> usize {
+///         500
+///     }
+///
+///     fn inputs<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Inputs> {
+///         let x = Goe::new(size)?.sample(rng);
+///         Ok(Inputs::Symmetric(x.conjugated(&Haar::new(size)?.sample(rng))?))
+///     }
+/// }
+///
+/// assert_eq!(gep::check(f64::tanh).on(Rotated).run()?.verdict(), Verdict::Equivalent);
+/// # Ok::<(), gep::Error>(())
+/// ```
+pub trait Setting: Sync + Erased {
+    /// The number of eigenvalues at the setting's own dimensions.
+    fn size(&self) -> usize;
+
+    /// Draws what σ is applied to, with all dimensions scaled so that the result has `size` eigenvalues.
+    ///
+    /// # Errors
+    ///
+    /// The setting cannot be drawn at that size. The default is the error of a setting that has no such inputs.
+    fn inputs<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Inputs>
+    where
+        Self: Sized,
+    {
+        let _ = (size, rng);
+        Err(Error::Unsupported {
+            request: "drawing the inputs of σ in this setting",
+            reason: "it does not say that its matrix is σ applied once; implement `Setting::inputs` if it is",
+        })
+    }
+
+    /// The limiting law of one input of σ: a standardised law, and the variance that it is scaled to.
+    fn input_law(&self) -> (Entries, f64) {
+        (Entries::Gaussian, 1.0)
+    }
+
+    /// The spectrum that a model's coefficients imply, at the dimensions that [`inputs`](Self::inputs) uses for `size`.
+    ///
+    /// The default is the Wigner prediction, which is wrong for [`Inputs::Rectangular`]. Others are made with
+    /// [`EquivalentModel::with_prediction`]. The law leaves the mean out, and must follow from the α and β that are
+    /// passed: the checker also calls this with a claim, and with α = 0 for the law of the residual Y − αX.
+    ///
+    /// # Errors
+    ///
+    /// The setting has no theory for these coefficients.
+    fn predict(&self, coefficients: &EquivalentModel, size: usize) -> Result<EquivalentModel> {
+        let _ = size;
+        coefficients.at_input_variance(self.input_law().1)
+    }
+
+    /// The law of [`predict`](Self::predict) with the effects of this size that are known, which vanish in the limit.
+    ///
+    /// It is for the matrix that the checker measures: with the entries' mean removed, and without the diagonal of a
+    /// symmetric input. The checker takes these effects out before it extrapolates. By default none is known.
+    ///
+    /// # Errors
+    ///
+    /// As for `predict`.
+    fn predict_finite(&self, coefficients: &EquivalentModel, size: usize) -> Result<Option<Law>> {
+        let _ = (coefficients, size);
+        Ok(None)
+    }
+
+    /// How the spectrum for a model approaches its limit, once the known effects are out. The default is as 1/N, from
+    /// any size.
+    fn convergence(&self, model: &EquivalentModel) -> Convergence {
+        let _ = model;
+        Convergence::Limit { rate: 1.0, least_size: 1 }
+    }
+
+    /// The work of one trial of the checker, relative to that on a Wigner matrix of the same size.
+    fn relative_work(&self) -> f64 {
+        1.0
+    }
+
+    /// The number of entries in the largest array of one draw at this size. It bounds how many draws run at once.
+    fn footprint(&self, size: usize) -> usize {
+        size.saturating_mul(size)
+    }
+
+    /// What the checker may take for granted. By default, nothing.
+    fn guarantees(&self) -> Guarantees {
+        Guarantees::default()
+    }
+
+    /// What about this setting is likely to break the equivalence. A report that refutes it quotes this.
+    fn diagnosis(&self) -> Option<String> {
+        None
+    }
+
+    /// The coefficients of σ, the limit law and the outliers in this setting.
+    ///
+    /// # Errors
+    ///
+    /// As for [`equivalent_model`](crate::equivalent_model), under the law of the inputs; or as for
+    /// [`predict`](Self::predict).
+    fn equivalent_model(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<EquivalentModel>
+    where
+        Self: Sized,
+    {
+        let (entries, variance) = self.input_law();
+        self.predict(&EquivalentModel::with_input_law(sigma, &entries, variance)?, self.size())
+    }
+
+    /// Draws the real, nonlinear matrix, with all dimensions scaled so that it has `size` eigenvalues.
+    ///
+    /// # Errors
+    ///
+    /// The setting cannot be drawn at that size, or σ is not finite on an input.
+    fn sample_at<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        size: usize,
+        rng: &mut R,
+    ) -> Result<Symmetric>
+    where
+        Self: Sized,
+    {
+        crate::linalg::check_shape(size, size)?;
+        self.inputs(size, rng)?.nonlinear(sigma)
+    }
+
+    /// Draws the real, nonlinear matrix at the setting's own dimensions.
+    ///
+    /// # Errors
+    ///
+    /// The matrix is too large, or σ is not finite on an input.
+    fn sample_nonlinear<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<Symmetric>
+    where
+        Self: Sized,
+    {
+        self.sample_at(sigma, self.size(), rng)
+    }
+
+    /// Draws the features F whose Gram matrix [`sample_nonlinear`](Self::sample_nonlinear) gives for the same generator.
+    ///
+    /// # Errors
+    ///
+    /// The setting's matrix is not a Gram matrix; or as for `sample_nonlinear`.
+    fn sample_features<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<Array2<f64>>
+    where
+        Self: Sized,
+    {
+        self.inputs(self.size(), rng)?.features(sigma)
+    }
+
+    /// Draws the Gaussian twin: the same matrix, with mean + α·input + β·noise in place of σ(input).
+    ///
+    /// # Errors
+    ///
+    /// The matrix is too large, or overflows.
+    fn sample_twin<R: Rng + ?Sized>(&self, model: &EquivalentModel, rng: &mut R) -> Result<Symmetric>
+    where
+        Self: Sized,
+    {
+        self.inputs(self.size(), rng)?.twin(model, rng)
+    }
+
+    /// The pooled spectra of independent draws of the nonlinear matrix, made in parallel.
+    ///
+    /// [`simulate`](crate::simulate()) is the long form, with progress and cancelling.
+    ///
+    /// # Errors
+    ///
+    /// The number of trials is 0, or gives over 2³⁰ eigenvalues; or as for [`sample_nonlinear`](Self::sample_nonlinear).
+    fn pooled_spectrum<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        trials: usize,
+        rng: &mut R,
+    ) -> Result<Spectrum>
+    where
+        Self: Sized,
+    {
+        pool(self, sigma, trials, rng.next_u64(), Callback::default())
+    }
+}
+
+/// What a [`Setting`] promises the checker, to make a check cheaper. Each is false by default, which is always safe.
+///
+/// ```
+/// let mut guarantees = gep::setting::Guarantees::default();
+/// guarantees.draws_from_inputs = true;
+/// assert!(!guarantees.exact_input_variance);
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Guarantees {
+    /// The setting's matrices are those that σ makes of its [`inputs`](Setting::inputs). Without this promise the
+    /// checker compares a draw of each, to find out.
+    pub draws_from_inputs: bool,
+    /// At every size, the expected square of an input of σ is exactly the variance of
+    /// [`input_law`](Setting::input_law). The checker then uses the inputs' mean square as a control variate.
+    pub exact_input_variance: bool,
+}
+
+impl Guarantees {
+    pub(super) const FROM_INPUTS: Self = Self { draws_from_inputs: true, exact_input_variance: false };
+    pub(super) const ALL: Self = Self { draws_from_inputs: true, exact_input_variance: true };
+}

@@ -1,0 +1,31 @@
+//! The pooled spectrum of many draws.
+
+use super::Setting;
+use crate::ensemble::stream;
+use crate::error::{self, Result};
+use crate::progress::Callback;
+use crate::spectrum::Spectrum;
+use crate::trials::Trials;
+
+/// The most eigenvalues in a pool, 8 GiB.
+const MAX_EIGENVALUES: usize = 1 << 30;
+/// Until it is pooled, a spectrum takes at least the room of this many eigenvalues.
+const LEAST_ROOM: usize = 64;
+
+/// Draws the spectra of `count` trials from the streams of `key`, or of as many as finish before the user cancels.
+pub(crate) fn pool(
+    setting: &impl Setting,
+    sigma: impl Fn(f64) -> f64 + Sync,
+    count: usize,
+    key: u64,
+    progress: Callback,
+) -> Result<Spectrum> {
+    let size = setting.size();
+    error::count("the number of trials", count, MAX_EIGENVALUES / size.max(LEAST_ROOM))?;
+
+    #[expect(clippy::redundant_closure, reason = "a call through `&sigma` is not inlined, so not vectorised")]
+    let trial = |index| setting.sample_nonlinear(|x| sigma(x), &mut stream(key, index))?.spectrum();
+    let mut trials = Trials::new(progress);
+    trials.plan(count);
+    Spectrum::pooled(trials.run(0..count, setting.footprint(size), trial)?)
+}

@@ -1,0 +1,87 @@
+//! The pooled spectrum of many trials, with progress and cancelling.
+
+use std::fmt;
+use std::ops::ControlFlow;
+
+use rand::{Rng, SeedableRng, rngs::ChaCha8Rng};
+
+use crate::ensemble::Goe;
+use crate::error::Result;
+use crate::progress::{Callback, Progress};
+use crate::setting::{Setting, pool};
+use crate::spectrum::Spectrum;
+
+const DEFAULT_SIZE: usize = 1024;
+const DEFAULT_TRIALS: usize = 16;
+
+/// The setting of a simulation or a check that names none.
+pub(crate) fn default_ensemble() -> Goe {
+    Goe::new(DEFAULT_SIZE).expect("the size is valid")
+}
+
+/// Starts a simulation of σ. By default it pools 16 draws on a GOE of size 1024.
+///
+/// ```
+/// use gep::{Goe, activation::tanh};
+///
+/// let esd = gep::simulate(tanh).on(Goe::new(200)?).trials(8).seed(1).run()?;
+/// assert_eq!(esd.eigenvalues().len(), 8 * 200);
+/// assert!(esd.ks_distance(&gep::equivalent_model(tanh)?.law()) < 0.02);
+/// # Ok::<(), gep::Error>(())
+/// ```
+pub fn simulate<'a, F: Fn(f64) -> f64 + Sync>(sigma: F) -> Simulation<'a, F, Goe> {
+    Simulation { sigma, setting: default_ensemble(), trials: DEFAULT_TRIALS, seed: 0, progress: Callback::default() }
+}
+
+/// The options of a simulation. They chain freely, and [`Self::run`] validates them.
+#[must_use = "nothing is computed until `run` is called"]
+pub struct Simulation<'a, F, S> {
+    sigma: F,
+    setting: S,
+    trials: usize,
+    seed: u64,
+    progress: Callback<'a>,
+}
+
+impl<F, S> fmt::Debug for Simulation<'_, F, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Simulation").field("trials", &self.trials).field("seed", &self.seed).finish_non_exhaustive()
+    }
+}
+
+impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Simulation<'a, F, S> {
+    /// Draws another ensemble or setting, at its own dimensions.
+    pub fn on<T: Setting>(self, setting: T) -> Simulation<'a, F, T> {
+        let Self { sigma, trials, seed, progress, .. } = self;
+        Simulation { sigma, setting, trials, seed, progress }
+    }
+
+    /// The number of independent draws. The default is 16.
+    pub fn trials(self, trials: usize) -> Self {
+        Self { trials, ..self }
+    }
+
+    /// The seed of all draws. The default is 0.
+    ///
+    /// The result is that of [`Setting::pooled_spectrum`] with a `ChaCha8Rng` of this seed, on any number of threads.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Calls `callback` after each batch of trials. If it breaks, the result pools the trials finished.
+    pub fn progress(self, callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a) -> Self {
+        Self { progress: Callback::new(callback), ..self }
+    }
+
+    /// Draws the matrices and pools their spectra.
+    ///
+    /// Trials run in parallel as long as their largest arrays fit in 512 MiB together, and one at a time beyond that.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Setting::pooled_spectrum`].
+    pub fn run(self) -> Result<Spectrum> {
+        let key = ChaCha8Rng::seed_from_u64(self.seed).next_u64();
+        pool(&self.setting, self.sigma, self.trials, key, self.progress)
+    }
+}
