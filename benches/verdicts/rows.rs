@@ -1,14 +1,15 @@
-//! The cases whose verdicts the checker promises. The tests run a seed of each, and the benchmark a hundred.
+//! The cases whose verdicts the checker promises. The tests run two seeds of each Wigner case.
 
 use gep::activation::*;
 use gep::hermite::Expansion;
+use gep::setting::{Data, InnerProductKernel, Invariant, RandomFeatures, Setting};
 use gep::{Entries, EquivalentModel, Error, Goe, Report, Result, Verdict, Wigner, equivalent_model};
 
 /// What a row must give.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Promise {
-    /// This verdict at least 98 times in 100, and never the opposite one.
-    Settles(Verdict),
+    /// This verdict at least so many times in 100, and never the opposite one.
+    Settles { verdict: Verdict, percent: usize },
     /// Never `NotEquivalent`.
     Slow,
     /// An error that names the infinite variance.
@@ -29,7 +30,9 @@ impl Promise {
             (Self::Diverges, outcome) => !matches!(outcome, Err(Error::NotSquareIntegrable { .. })),
             (_, Err(_)) => true,
             (Self::Slow, Ok(verdict)) => verdict == Verdict::NotEquivalent,
-            (Self::Settles(promised), Ok(verdict)) => verdict != promised && verdict != Verdict::Inconclusive,
+            (Self::Settles { verdict: promised, .. }, Ok(verdict)) => {
+                verdict != promised && verdict != Verdict::Inconclusive
+            }
         }
     }
 }
@@ -46,9 +49,12 @@ fn row(name: &str, promise: Promise, sigma: Sigma, entries: Option<Entries>, cla
     Row { name: name.to_owned(), promise, check: Box::new(check) }
 }
 
-pub fn rows() -> Result<Vec<Row>> {
-    let (holds, fails) = (Promise::Settles(Verdict::Equivalent), Promise::Settles(Verdict::NotEquivalent));
-    let (square, he3): (Sigma, Sigma) = (|x| x * x, |x| x * x * x - 3.0 * x);
+/// Wigner matrices.
+pub fn wigner() -> Result<Vec<Row>> {
+    let holds = Promise::Settles { verdict: Verdict::Equivalent, percent: 98 };
+    let fails = Promise::Settles { verdict: Verdict::NotEquivalent, percent: 98 };
+    let square: Sigma = |x| x * x;
+    let he3: Sigma = |x| x * x * x - 3.0 * x;
     let mut rows = Vec::new();
 
     let usual: [(&str, Sigma); 16] = [
@@ -107,4 +113,26 @@ pub fn rows() -> Result<Vec<Row>> {
         ),
     ]);
     Ok(rows)
+}
+
+/// Functions with a large quadratic part, on inputs with a skewed spectrum. Those converge slowest.
+pub fn slow() -> Result<Vec<Row>> {
+    let projection: Vec<f64> = (0..1000).map(|rank| f64::from(rank < 100)).collect();
+    let mut rows = slow_rows("a kernel, n/d = 8", InnerProductKernel::new(Data::gaussian(1024, 128)?)?);
+    rows.extend(slow_rows("a projection of rank N/10", Invariant::new(&projection)?));
+    rows.extend(slow_rows("features, n : d : p = 8 : 1 : 16", RandomFeatures::new(Data::gaussian(1024, 128)?, 2048)?));
+    Ok(rows)
+}
+
+fn slow_rows(place: &str, setting: impl Setting + Clone + 'static) -> Vec<Row> {
+    let functions: [(&str, Sigma); 4] = [("relu", relu), ("gelu", gelu), ("abs", abs), ("x²", |x| x * x)];
+    let row = |(name, sigma): (&str, Sigma)| {
+        let setting = setting.clone();
+        Row {
+            name: format!("{name} on {place}"),
+            promise: Promise::Settles { verdict: Verdict::Equivalent, percent: 90 },
+            check: Box::new(move |seed| gep::check(sigma).on(&setting).seed(seed).run()),
+        }
+    };
+    functions.into_iter().map(row).collect()
 }

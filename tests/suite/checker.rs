@@ -1,6 +1,7 @@
 //! The checker. With 99% confidence, and a tolerance far from the true gaps, a wrong verdict is rarer than 1 in 100.
 
 #[path = "../../benches/verdicts/rows.rs"]
+#[expect(dead_code, reason = "the slow rows are for the benchmark")]
 mod rows;
 
 use std::ops::ControlFlow;
@@ -23,11 +24,11 @@ fn small(seed: u64) -> Report {
 
 #[test]
 fn every_promised_row_holds() {
-    for (seed, row) in (1000..).step_by(2).zip(rows::rows().unwrap()) {
+    for (seed, row) in (1000..).step_by(2).zip(rows::wigner().unwrap()) {
         for outcome in [seed, seed + 1].map(&row.check) {
             assert!(!row.promise.is_broken_by(&outcome), "{}: {outcome:?}", row.name);
             match (row.promise, outcome) {
-                (Promise::Settles(verdict), Ok(report)) => {
+                (Promise::Settles { verdict, .. }, Ok(report)) => {
                     assert_eq!(report.verdict(), verdict, "{}: {report}", row.name)
                 }
                 (Promise::Slow, Ok(report)) => {
@@ -42,14 +43,12 @@ fn every_promised_row_holds() {
 #[test]
 fn rare_entries_never_refute_a_true_model() {
     for threshold in [2.3, 2.7, 3.1, 3.6, 6.0] {
-        let report = check(|x| f64::from(x > threshold)).budget(12.0).run().unwrap();
-        assert_ne!(report.verdict(), Verdict::NotEquivalent, "{report}");
+        assert_stands(&check(|x| f64::from(x > threshold)).budget(12.0).run().unwrap());
     }
     for entries in
         [Entries::Sparse { density: 0.004 }, Entries::Sparse { density: 1e-9 }, Entries::StudentT { freedom: 2.2 }]
     {
-        let report = check(|x| x).on(Wigner::new(100, entries).unwrap()).budget(12.0).run().unwrap();
-        assert_ne!(report.verdict(), Verdict::NotEquivalent, "{report}");
+        assert_stands(&check(|x| x).on(Wigner::new(100, entries).unwrap()).budget(12.0).run().unwrap());
     }
 }
 
@@ -103,17 +102,20 @@ fn the_promises_carry_over_to_other_settings() {
 
 #[test]
 fn slowly_converging_kernels_are_not_refuted() {
-    for inputs in [1000, 250, 125, 10] {
+    for inputs in [1000, 250, 125] {
         let kernel = InnerProductKernel::new(Data::gaussian(1000, inputs).unwrap()).unwrap();
-        let report = check(relu).on(kernel).budget(20.0).run().unwrap();
-        assert_ne!(report.verdict(), Verdict::NotEquivalent, "{report}");
+        assert_stands(&check(relu).on(kernel).budget(20.0).run().unwrap());
     }
+    // At n/d = 100 the squares of the inputs span as many dimensions as N only from N = 10⁴ on.
+    let report = check(relu).on(InnerProductKernel::new(Data::gaussian(1000, 10).unwrap()).unwrap()).run().unwrap();
+    assert!(matches!(report.reason(), Reason::SlowConvergence { size } if size >= 10_000), "{report}");
+    assert!(report.statistics().is_empty() && report.spectrum().is_some());
 }
 
 #[test]
 fn an_affine_sigma_is_not_refuted_where_the_law_has_atoms() {
     let kernel = InnerProductKernel::new(Data::gaussian(1000, 250).unwrap()).unwrap();
-    assert_ne!(check(|x| x).on(kernel).budget(10.0).run().unwrap().verdict(), Verdict::NotEquivalent);
+    assert_stands(&check(|x| x).on(kernel).budget(10.0).run().unwrap());
 
     /// Declares the rate 1 where it is 1/2.
     struct Hasty(Invariant);
@@ -133,6 +135,7 @@ fn an_affine_sigma_is_not_refuted_where_the_law_has_atoms() {
     let report =
         check(|x| x).on(Hasty(Invariant::new(&[-1.0, 1.0]).unwrap())).tolerance(0.01).budget(10.0).run().unwrap();
     assert_eq!(report.verdict(), Verdict::Inconclusive, "{report}");
+    assert_stands(&report);
 }
 
 #[test]

@@ -353,3 +353,10 @@ proptest! {
         close(alpha, upper_tail(kink), 1e-14);
     }
 }
+
+#[test]
+fn a_narrow_window_beside_a_step_is_found_at_its_own_scale() {
+    let model =
+        EquivalentModel::with_input_variance(|x| f64::from(x > 0.0) + f64::from(10.0 < x && x < 11.0), 255.0 * 255.0);
+    close(model.unwrap().mean(), 0.5 + upper_tail(10.0 / 255.0) - upper_tail(11.0 / 255.0), 1e-12);
+}

@@ -70,6 +70,18 @@ pub fn assert_agrees(estimate: Estimate, expected: f64) {
     assert!(agrees(estimate, expected), "{estimate} does not agree with {expected}");
 }
 
+/// A true model was really tested, and stands: trials were drawn, and every interval is finite and holds 0.
+#[track_caller]
+pub fn assert_stands(report: &gep::Report) {
+    assert_ne!(report.verdict(), gep::Verdict::NotEquivalent, "{report}");
+    assert!(report.steps().len() >= 2 && report.steps().iter().all(|step| step.trials >= 6), "{report}");
+    assert!(report.statistics().len() >= 20, "{report}");
+    for statistic in report.statistics() {
+        let is_finite = (statistic.high - statistic.low).is_finite();
+        assert!(is_finite && (statistic.low..=statistic.high).contains(&0.0), "{statistic:?} in {report}");
+    }
+}
+
 /// Asserts that a call fails with an error of this shape.
 macro_rules! fails {
     ($call:expr, $($pattern:tt)+) => {

@@ -14,6 +14,7 @@ mod lanczos;
 mod laws;
 mod matrices;
 mod moments;
+mod outliers;
 mod own_data;
 #[cfg(feature = "plot")]
 mod plots;
@@ -22,3 +23,4 @@ mod settings;
 mod snapshots;
 mod spectra;
 mod stress;
+mod verdicts;

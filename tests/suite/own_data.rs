@@ -44,9 +44,10 @@ fn unequal_norms_and_repeats_follow_the_exact_law() {
     for side in [Side::Samples, Side::Features] {
         let setting = features(&rows, 600).with_side(side);
         let (model, mut rng) = (setting.equivalent_model(relu).unwrap(), rng(2));
-        all_close(&flatten(model.law().atoms()), &[0.0, 1.0 - 360.0 / setting.size() as f64], 1e-12);
+        let bulk_size = setting.size() - model.outliers(setting.size()).len();
+        all_close(&flatten(model.law().atoms()), &[0.0, (setting.size() - 360) as f64 / bulk_size as f64], 1e-12);
         for matrix in [setting.sample_nonlinear(relu, &mut rng), setting.sample_twin(&model, &mut rng)] {
-            assert!(matrix.unwrap().spectrum().unwrap().ks_distance(&model.law()) < 0.025);
+            assert!(model.bulk(&matrix.unwrap().spectrum().unwrap()).ks_distance(&model.law()) < 0.025);
         }
         let shortcut = RandomFeatures::new(Data::gaussian(400, 150).unwrap(), 600).unwrap().with_side(side);
         let shortcut = shortcut.equivalent_model(|x| relu(5f64.sqrt() * x)).unwrap().law();
@@ -85,4 +86,17 @@ fn given_rows_are_refused_where_there_is_no_theory() {
         gep::check(relu).on(&setting).against(EquivalentModel::new(0.0, 1.0, 1.0).unwrap()).run(),
         Error::Unsupported { .. }
     );
+}
+
+#[test]
+fn a_twin_needs_the_model_of_its_own_rows() {
+    let rows = normal_rows(30, 8);
+    let model = features(&rows, 20).equivalent_model(relu).unwrap();
+    let mut nudged = rows.clone();
+    nudged[[29, 7]] += 1e-3;
+    for other in [&rows * 2.0, nudged, normal_rows(31, 8)] {
+        fails!(features(&other, 20).sample_twin(&model, &mut rng(1)), Error::Unsupported { .. });
+    }
+    // The kernel depends on neither the width nor the copy of the rows.
+    assert_eq!(features(&rows, 50).sample_twin(&model, &mut rng(1)).unwrap().size(), 30);
 }

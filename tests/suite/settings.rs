@@ -1,9 +1,9 @@
 //! Invariant, kernel and random-feature settings, against the reference and against their own simulations.
 
-use gep::activation::{abs, relu, tanh};
+use gep::activation::{relu, tanh};
 use gep::prelude::*;
 use gep::setting::{Data, InnerProductKernel, Invariant, RandomFeatures, Side};
-use gep::{EquivalentModel, Error, Estimate, Goe};
+use gep::{EquivalentModel, Error, Estimate};
 use serde_json::Value;
 
 use crate::common::*;
@@ -77,7 +77,9 @@ fn feature_laws_match_the_reference() {
     for case in items(&reference["feature_outliers"]) {
         let sigma = function_in(case, "activation");
         let mean = gep::equivalent_model(sigma).unwrap().mean();
-        let outliers = feature_case(case, &[1.0; 12]).equivalent_model(|x| sigma(x) - mean).unwrap().outliers(1000);
+        let model = feature_case(case, &[1.0; 12]).equivalent_model(|x| sigma(x) - mean).unwrap();
+        // The reference does not look inside gaps.
+        let outliers: Vec<f64> = model.outliers(1000).into_iter().filter(|&x| x > model.law().support().1).collect();
         all_close(&outliers, &case["outlier"].as_f64().map_or(vec![], |position| vec![position; 2]), 1e-9);
     }
 }
@@ -109,33 +111,62 @@ fn every_setting_follows_its_law() {
     assert_simulation_agrees(features(Data::with_covariance(500, &covariance.view()), 800), tanh);
 }
 
-/// The eigenvalues that the model calls outliers are where it says, to 6% of their size, and clear of the bulk.
-///
-/// Only the mean of the sizes is compared: a double outlier splits, and a pair shifts together, by O(N^(−1/2)).
-fn assert_outliers(setting: impl Setting, sigma: impl Fn(f64) -> f64 + Sync, count: usize) {
-    let (model, mut rng) = (setting.equivalent_model(&sigma).unwrap(), rng(1));
-    let (predicted, (low, high)) = (model.outliers(setting.size()), model.law().support());
-    assert_eq!(predicted.len(), count);
-    assert!(predicted.iter().all(|&position| position > 1.1 * high || position < 1.1 * low), "{predicted:?}");
-    let esd = setting.pooled_spectrum(&sigma, 4, &mut rng).unwrap();
-    let (least, greatest) = model.bulk(&esd).law().support();
-    let seen: Vec<f64> = esd.eigenvalues().iter().copied().filter(|x| !(least..=greatest).contains(x)).collect();
-    let mean_size = |values: &[f64]| Estimate::from_draws(values.iter().map(|x| x.abs())).value;
-    close(mean_size(&seen), mean_size(&predicted), 0.06 * mean_size(&predicted));
+#[test]
+fn many_inputs_are_drawn_in_few_coordinates_with_the_same_law() {
+    // With 3 or 5 rows in 24 dimensions, every way of drawing is a rotated one. For weights w and samples x and y,
+    // E(w·x)² = tr Σ, and E(w·x)²(w·y)² = (tr Σ)² + 2 tr Σ². E(w·x)⁴ is three times that, less the last term on the sphere.
+    let variances = [0.25, 1.75].repeat(12);
+    for (samples, width) in [(3, 5), (5, 3)] {
+        let covariance = Data::with_covariance(samples, &diagonal(&variances).view());
+        for (data, squares, own) in [
+            (Data::gaussian(samples, 24), 1.0, 1.0),
+            (Data::spherical(samples, 24), 1.0, 0.0),
+            (covariance, 1.5625, 1.0),
+        ] {
+            let (setting, mut rng) = (features(data, width), rng(1));
+            let draws: Vec<_> = (0..40_000).map(|_| setting.sample_features(|x| x * x, &mut rng).unwrap()).collect();
+            let mean = |of: &dyn Fn(&gep::ndarray::Array2<f64>) -> f64| Estimate::from_draws(draws.iter().map(of));
+            let excess = 2.0 * squares / 24.0;
+            assert_agrees(mean(&|f| f.mean().unwrap()), 1.0);
+            assert_agrees(mean(&|f| f[[2, 2]]), 1.0);
+            assert_agrees(mean(&|f| f.mapv(|x| x * x).mean().unwrap()), 3.0 * (1.0 + own * excess));
+            // The mean over all pairs of different samples, under one weight; and the same for different weights.
+            let pairs = |f: gep::ndarray::ArrayView2<f64>| {
+                let (rows, columns) = f.dim();
+                let sums = f.sum_axis(gep::ndarray::Axis(0));
+                (sums.dot(&sums) - f.mapv(|x| x * x).sum()) / (rows * (rows - 1) * columns) as f64
+            };
+            assert_agrees(mean(&|f| pairs(f.view())), 1.0 + excess);
+            assert_agrees(mean(&|f| pairs(f.t())), 1.0 + own * excess);
+            assert!(!agrees(mean(&|f| pairs(f.view())), 1.0));
+        }
+    }
+    // A kernel's entry is an inner product over √d, of fourth moment 3(d + 2)/d, or 3d/(d + 2) on the sphere.
+    for (data, fourth) in [(Data::gaussian(3, 12), 3.5), (Data::spherical(3, 12), 36.0 / 14.0)] {
+        let (setting, mut rng) = (InnerProductKernel::new(data.unwrap()).unwrap(), rng(1));
+        let entry = |_| setting.sample_nonlinear(|x| x.powi(4), &mut rng).unwrap().view()[[2, 1]] * 3f64.sqrt();
+        assert_agrees(Estimate::from_draws((0..100_000).map(entry)), fourth);
+    }
 }
 
 #[test]
-fn outliers_are_where_they_are_predicted() {
-    let centred = |x: f64| abs(x) - (2.0 / std::f64::consts::PI).sqrt();
-    assert_outliers(Goe::new(500).unwrap(), |x| -relu(x), 1);
-    assert_outliers(kernel(600, 300), abs, 1);
-    assert_outliers(kernel(800, 200), centred, 2);
-    assert_outliers(features(Data::gaussian(500, 400), 700), relu, 1);
-    assert_outliers(features(Data::gaussian(600, 600), 600), |x| tanh(x) + 0.06, 1);
-    assert_outliers(features(Data::gaussian(800, 200), 400), centred, 2);
-    assert_outliers(features(Data::spherical(800, 200), 400), centred, 1);
-    let spiky = [vec![-(10f64.sqrt()), 10f64.sqrt()], vec![0.0; 18]].concat().repeat(40);
-    assert_outliers(Invariant::new(&spiky).unwrap(), |x| x * x - 1.0, 2);
+fn a_concentrated_covariance_has_no_limit_law() {
+    let power_law =
+        |inputs: i32, decay: f64| diagonal(&(1..=inputs).map(|k| f64::from(k).powf(-decay)).collect::<Vec<_>>());
+    let steep = features(Data::with_covariance(600, &power_law(400, 2.0).view()), 1200);
+    // (Σ1/k²)²/Σ1/k⁴ tends to 2.5.
+    for error in [steep.equivalent_model(relu).unwrap_err(), gep::check(relu).on(&steep).run().unwrap_err()] {
+        assert!(matches!(error, Error::FewDirections { directions, inputs: 400 } if (directions - 2.5).abs() < 0.01));
+        assert!(error.to_string().contains("2.5 of its 400") && error.to_string().contains("finite_law"), "{error}");
+    }
+    let two_levels = diagonal(&[vec![1.0; 190], vec![300.0; 10]].concat());
+    let spiked = features(Data::with_covariance(300, &two_levels.view()), 200).with_side(Side::Features);
+    fails!(spiked.predict(&gep::equivalent_model(tanh).unwrap(), 200), Error::FewDirections { .. });
+
+    let mild = features(Data::with_covariance(400, &power_law(300, 0.6).view()), 600);
+    let sigma = |x: f64| relu(4.0 * x);
+    let (model, esd) = (mild.equivalent_model(sigma).unwrap(), mild.pooled_spectrum(sigma, 2, &mut rng(1)).unwrap());
+    assert!(model.bulk(&esd).ks_distance(&model.law()) < 0.025);
 }
 
 #[test]
