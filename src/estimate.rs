@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::linalg;
-use crate::number::Number;
+use crate::number::{self, Number};
 use crate::quadrature::accurate_sum;
 
 /// The mean of independent draws, with its standard error.
@@ -11,6 +11,7 @@ use crate::quadrature::accurate_sum;
 /// ```
 /// let estimate = gep::Estimate::from_draws([1.0, 2.0, 3.0, 6.0]);
 /// assert_eq!(estimate.to_string(), "3 ± 1.1");
+/// assert_eq!(format!("{estimate:.2}"), "3.00 ± 1.08");
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
@@ -32,11 +33,16 @@ impl Estimate {
     }
 }
 
+/// Two significant digits of the error and as many of the value as they reach; or both to the decimals given.
 impl fmt::Display for Estimate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // The value shows the digits that the error's two leading digits reach.
-        let digits = (self.value.abs().log10().floor() - self.standard_error.log10().floor() + 2.0).clamp(1.0, 6.0);
-        let value = Number::new(self.value, if digits.is_nan() { 6 } else { digits as usize });
-        f.pad(&format!("{value} ± {}", Number::new(self.standard_error, 2)))
+        let Self { value, standard_error } = *self;
+        if let Some(decimals) = f.precision() {
+            return number::pad(f, &format!("{value:.decimals$} ± {standard_error:.decimals$}"));
+        }
+
+        let digits = (value.abs().log10().floor() - standard_error.log10().floor() + 2.0).clamp(1.0, 6.0);
+        let value = Number::new(value, if digits.is_nan() { 6 } else { digits as usize });
+        number::pad(f, &format!("{value} ± {}", Number::new(standard_error, 2)))
     }
 }

@@ -1,8 +1,10 @@
 //! Numbers for people to read.
 
-use std::fmt;
+use std::fmt::{self, Alignment, Write};
 
 /// Displays a number to some significant digits, with an exponent only where it is far from 1.
+///
+/// The format's width and alignment apply. Its precision does not, since the digits are already chosen.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Number {
     value: f64,
@@ -20,6 +22,22 @@ impl fmt::Display for Number {
         let scientific = format!("{:.*e}", self.digits.saturating_sub(1), self.value);
         let rounded = scientific.parse().unwrap_or(self.value) + 0.0;
         let plain = rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs());
-        f.pad(&if plain { rounded.to_string() } else { format!("{rounded:e}") })
+        pad(f, &if plain { rounded.to_string() } else { format!("{rounded:e}") })
     }
+}
+
+/// Writes `text` with the format's width, fill and alignment. `Formatter::pad` would also cut it off at the precision,
+/// which turns 123.4 into 12.
+pub(crate) fn pad(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+    let room = f.width().unwrap_or(0).saturating_sub(text.chars().count());
+    let before = match f.align() {
+        Some(Alignment::Right) => room,
+        Some(Alignment::Center) => room / 2,
+        Some(Alignment::Left) | None => 0,
+    };
+
+    let fill = f.fill();
+    (0..before).try_for_each(|_| f.write_char(fill))?;
+    f.write_str(text)?;
+    (before..room).try_for_each(|_| f.write_char(fill))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::free::{Chain, Poisson, Stage};
+use super::free::{Chain, LEAST_SEPARATION, Poisson, Stage};
 use super::pushforward::Pushforward;
 use super::{Atoms, Continuous, Law, continuous::Shape};
 use crate::error::{self, Error, Result};
@@ -186,17 +186,17 @@ impl Law {
             return Ok(self.clone());
         }
 
-        // Between two atoms that survive there is a band, which needs room.
         let (low, high) = self.support();
-        let spread = 0.5 * (high - low);
+        let unit = binary_scale(reach.max(0.5 * (high - low)));
+
+        // Between two atoms that survive there is a band, which needs room.
         let input = match self.0.continuous {
-            _ if spread <= ROUNDING * deviation => Self::point_mass(low.midpoint(high))?,
-            None => Self::from_parts(self.0.atoms.merged(ROUNDING * spread.max(deviation)), None)?,
+            _ if high - low <= LEAST_SEPARATION * unit => Self::point_mass(low.midpoint(high))?,
+            None => Self::from_parts(self.0.atoms.merged(LEAST_SEPARATION * unit), None)?,
             Some(_) => self.clone(),
         };
 
         let origin = input.origin();
-        let unit = binary_scale(spread.max(reach));
         let term = Poisson::new(deviation / unit, skewness);
         let chain = input.chain(origin, unit)?.then(Stage::Poisson(term))?;
         Self::from_chain(chain, unit, origin - unit * term.mean())

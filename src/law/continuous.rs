@@ -1,15 +1,19 @@
 //! The continuous part of a law: a shape of about unit size, scaled and shifted into place.
 
-use std::f64::consts::PI;
 use std::sync::Arc;
 
 use num_complex::Complex64;
 
+use super::band::Band;
 use super::free::{Chain, Series};
 use super::pushforward::Pushforward;
 use super::{reciprocal, semicircle};
-use crate::error::{self, Result};
-use crate::quadrature::{FULL_ACCURACY, accurate_sum, integrate};
+use crate::error::Result;
+use crate::quadrature::accurate_sum;
+
+/// An integral comes no closer than this to an edge at 0, before or after scaling. Distances and densities are then
+/// well within the range of `f64`.
+const LEAST_DISTANCE: f64 = 1e-280;
 
 #[derive(Debug)]
 pub(super) enum Shape {
@@ -62,26 +66,22 @@ impl Shape {
         }
     }
 
-    fn integral(&self, function: &dyn Fn(f64) -> f64) -> Result<f64> {
-        if let Self::Pushforward(pushforward) = self {
-            return pushforward.integral(function);
-        }
-        // In the angle θ of x = low + (high − low)·sin²(θ/2), square-root edges are smooth.
-        let on_band = |(low, high): (f64, f64)| {
-            // The angle starts from the edge nearer to 0, where a hard edge lies and `f64` is finest.
-            let (start, end) = if low.abs() <= high.abs() { (low, high) } else { (high, low) };
-            let point = |angle: f64| start + (end - start) * (0.5 * angle).sin().powi(2);
-            if high - low < 1e-7 * high.abs() {
-                // Rounding blurs the density of so narrow a band, and a semicircle's two Gauss nodes are enough.
-                let [left, right] = [1.0, 2.0].map(|thirds| error::finite_at(function, point(thirds * PI / 3.0)));
-                return Ok((self.cdf(high) - self.cdf(low.next_down())) * left?.midpoint(right?));
+    /// The integral over the bands. `function` is not called closer to a steep edge than `least_distance`.
+    fn integral(&self, function: &dyn Fn(f64) -> f64, least_distance: f64) -> Result<f64> {
+        match self {
+            Self::Pushforward(pushforward) => return pushforward.integral(function),
+            Self::Chain(chain) if chain.is_costly() => {
+                if let Some(integral) = chain.smooth_integral(function) {
+                    return Ok(integral);
+                }
             }
-            let integrand = |angle: f64| {
-                let x = point(angle);
-                function(x) * self.pdf(x) * ((x - low) * (high - x)).max(0.0).sqrt()
-            };
-            let angles = (0..=8).map(|i| f64::from(i) * PI / 8.0).collect();
-            integrate(integrand, angles, 100.0 * FULL_ACCURACY).map_err(|error| error.relocated(point))
+            _ => {}
+        }
+
+        let density = |x| self.pdf(x);
+        let on_band = |(low, high): (f64, f64)| {
+            let mass = self.cdf(high) - self.cdf(low.next_down());
+            Band::new((low, high), mass, &density).integral(function, least_distance)
         };
         Ok(accurate_sum(self.bands().into_iter().map(on_band).collect::<Result<Vec<_>>>()?))
     }
@@ -132,7 +132,8 @@ impl Continuous {
     /// The integral of `function(x − centre)`. The difference is formed before a large shift can round it.
     pub(super) fn integral(&self, function: &dyn Fn(f64) -> f64, centre: f64) -> Result<f64> {
         let outer = |x: f64| self.scale * x + (self.shift - centre);
-        self.shape.integral(&|x| function(outer(x))).map_err(|error| error.relocated(outer))
+        let least_distance = LEAST_DISTANCE / self.scale.abs().min(1.0);
+        self.shape.integral(&|x| function(outer(x)), least_distance).map_err(|error| error.relocated(outer))
     }
 
     /// ∫((x − centre)/unit)ᵏ over the whole law, atoms included, where free cumulants give it.

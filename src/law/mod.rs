@@ -23,6 +23,7 @@
 
 mod algebra;
 mod atoms;
+mod band;
 mod continuous;
 mod free;
 mod pushforward;
@@ -190,6 +191,8 @@ impl Law {
 
     /// The integral ∫f dμ of a test function.
     ///
+    /// The function is also tried in the gaps, where it may be NaN or infinite.
+    ///
     /// # Errors
     ///
     /// `function` is not finite on the support, or not integrable.
@@ -218,8 +221,12 @@ impl Law {
     }
 }
 
-/// 1/z, without the overflow of |z|².
+/// 1/z, without the overflow or underflow of |z|².
+#[inline]
 pub(crate) fn reciprocal(z: Complex64) -> Complex64 {
+    if z.norm_sqr().is_normal() {
+        return z.inv();
+    }
     let unit = linalg::binary_scale(z.re.abs().max(z.im.abs()));
     (z / unit).inv() / unit
 }

@@ -3,11 +3,11 @@
 use std::fmt;
 
 use rand::{Rng, RngExt, distr::Open01};
-use statrs::distribution::{Continuous, ContinuousCDF};
+use statrs::distribution::{Continuous, ContinuousCDF, InverseCdfError};
 use statrs::statistics::{self, Max, Median, Min};
 
 use super::Law;
-use crate::number::Number;
+use crate::number::{self, Number};
 
 impl rand::distr::Distribution<f64> for Law {
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
@@ -32,6 +32,11 @@ impl ContinuousCDF<f64, f64> for Law {
 
     fn inverse_cdf(&self, probability: f64) -> f64 {
         self.quantile(probability)
+    }
+
+    fn try_inverse_cdf(&self, probability: f64) -> Result<f64, InverseCdfError> {
+        let is_valid = (0.0..=1.0).contains(&probability);
+        is_valid.then(|| self.quantile(probability)).ok_or(InverseCdfError::ArgumentOutOfRange)
     }
 }
 
@@ -92,7 +97,7 @@ impl fmt::Display for Law {
             atoms @ [_, _, _, .., last] => parts.push(format!("{} atoms {}", atoms.len(), span(atoms, last.0))),
             atoms => parts.extend(atoms.iter().map(|atom| format!("mass {} at {}", show(atom.1), show(atom.0)))),
         }
-        f.write_str(&parts.join("; "))
+        number::pad(f, &parts.join("; "))
     }
 }
 

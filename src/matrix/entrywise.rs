@@ -66,7 +66,7 @@ impl Symmetric {
             map_row(&mut outputs[..length], &inputs[..length], sigma, divisor, (row, 0)).err()
         };
         let failure = rows.with_min_len(64).map_init(|| vec![0.0; size], map).find_map_first(|failure| failure);
-        failure.map_or_else(|| Ok(Self::from_lower(entries, Vec::new())), Err)
+        failure.map_or_else(|| Ok(Self::from_lower(entries, Vec::new()).derived_from(self)), Err)
     }
 }
 

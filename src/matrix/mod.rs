@@ -2,6 +2,7 @@
 
 mod entrywise;
 mod operator;
+mod rounding;
 mod spectral;
 mod split;
 mod validate;
@@ -36,6 +37,8 @@ pub struct Symmetric {
     entries: Array2<f64>,
     /// For a draw from a discrete law, the values of √N times an entry, in ascending order.
     levels: Vec<f64>,
+    /// How far a source in `f32` may have moved the eigenvalues. It is 0 for every other source.
+    rounding: f64,
 }
 
 impl PartialEq for Symmetric {
@@ -50,6 +53,9 @@ impl Symmetric {
     /// Mirrored entries that differ by rounding, even that of `f32`, are averaged. They may differ by 1e-5 of the
     /// largest entries in their rows.
     ///
+    /// Entries that were computed in `f32` are recognised by their bits, even if they were all scaled afterwards. The
+    /// eigenvalues are then taken to be only as exact as `f32` makes them, so a singular covariance keeps its null space.
+    ///
     /// # Errors
     ///
     /// The array is empty, not square or larger than [`MAX_SIZE`](crate::MAX_SIZE), or an entry is not finite or
@@ -62,13 +68,13 @@ impl Symmetric {
     /// Wraps a row-major array that is symmetric by construction, but may have overflowed.
     pub(crate) fn from_computed(entries: Array2<f64>) -> Result<Self> {
         check_finite(&entries).map_err(|_| Error::Overflow { name: "an entry of the result" })?;
-        Ok(Self { entries, levels: Vec::new() })
+        Ok(Self { entries, levels: Vec::new(), rounding: 0.0 })
     }
 
     /// Completes a row-major array whose lower triangle is finite.
     pub(crate) fn from_lower(mut entries: Array2<f64>, levels: Vec<f64>) -> Self {
         linalg::mirror_lower(entries.view_mut());
-        Self { entries, levels }
+        Self { entries, levels, rounding: 0.0 }
     }
 
     /// The number of rows, N.
@@ -102,7 +108,7 @@ impl Symmetric {
     ///
     /// An eigenvalue overflows, or the back end's answer does not match the matrix's trace and Frobenius norm.
     pub fn spectrum(&self) -> Result<Spectrum> {
-        Spectrum::from_eigenvalues(&linalg::eigenvalues(self.view())?)
+        Spectrum::with_rounding(&linalg::eigenvalues(self.view())?, self.rounding)
     }
 
     /// The sum of two matrices.
@@ -140,7 +146,9 @@ impl Symmetric {
             .and(&self.entries)
             .and(&other.entries)
             .for_each(|sum, a, b| *sum = factor * a + other_factor * b);
-        Self::from_computed(entries)
+
+        let rounding = factor.abs() * self.rounding + other_factor.abs() * other.rounding;
+        Ok(Self { rounding, ..Self::from_computed(entries)? })
     }
 
     /// UMUᵀ, for any U with N columns. An orthogonal U keeps the spectrum.
@@ -153,7 +161,8 @@ impl Symmetric {
         let by = linalg::copy(by)?;
         check_finite(&by)?;
         let half = linalg::product(by.view(), self.view())?;
-        Self::from_computed(linalg::symmetric_product(1.0, half.view(), by.view())?)
+        let product = Self::from_computed(linalg::symmetric_product(1.0, half.view(), by.view())?)?;
+        Ok(Self { rounding: self.rounding_after(&by), ..product })
     }
 }
 
@@ -165,7 +174,9 @@ impl TryFrom<Array2<f64>> for Symmetric {
         validate::check_square(&array)?;
         let mut entries = if array.is_standard_layout() { array } else { linalg::copy(&array)? };
         check_finite(&entries)?;
+
+        let rounding = rounding::of_source(&entries);
         validate::symmetrize(&mut entries)?;
-        Ok(Self { entries, levels: Vec::new() })
+        Ok(Self { entries, levels: Vec::new(), rounding })
     }
 }

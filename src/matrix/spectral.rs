@@ -5,6 +5,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use super::Symmetric;
 use crate::error::{self, Result};
 use crate::linalg;
+use crate::spectrum::Spectrum;
 
 /// Eigenvalues with their unit eigenvectors.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,8 +47,8 @@ impl Symmetric {
 
     /// Qσ(Λ)Qᵀ, where this matrix is QΛQᵀ. There is no scaling by √N.
     ///
-    /// A negative eigenvalue that rounding alone explains counts as 0 where σ is undefined on it, so that a singular
-    /// covariance has a square root.
+    /// Eigenvalues that rounding alone has put outside σ's domain are moved back, as in [`Spectrum::expectation`], so
+    /// that a singular covariance has a square root.
     ///
     /// ```
     /// use gep::{Symmetric, activation::relu, ndarray::array};
@@ -62,10 +63,7 @@ impl Symmetric {
     /// σ is not finite at an eigenvalue; or as for [`Self::spectrum`].
     pub fn spectral(&self, sigma: impl Fn(f64) -> f64) -> Result<Self> {
         let eigen = self.eigen()?;
-        let noise = linalg::resolution(&eigen.values);
-        eigen.rebuild(|x| match sigma(x) {
-            undefined if undefined.is_nan() && (-noise..0.0).contains(&x) => sigma(0.0),
-            image => image,
-        })
+        let spectrum = Spectrum::with_rounding(&eigen.values, self.rounding)?;
+        Ok(eigen.rebuild(spectrum.within_domain(sigma))?.derived_from(self))
     }
 }

@@ -7,6 +7,10 @@ use crate::law::Law;
 use crate::quadrature::{accurate_sum, integrate};
 use crate::roots;
 
+/// A density with more mass than this within rounding of an eigenvalue is piled up there. An ordinary one has about
+/// 1e-13, which is left alone so that the distance stays exact.
+const PILE: f64 = 1e-9;
+
 /// What a spectrum can be compared with: a [`Law`] or another [`Spectrum`].
 pub trait Comparable: sealed::Sealed {}
 
@@ -41,8 +45,11 @@ impl<T: Comparable> sealed::Sealed for &T {
 impl Spectrum {
     /// The Kolmogorov distance: the largest gap between the two distribution functions.
     ///
-    /// An eigenvalue within rounding of an atom, max(1e-13, Nε)·‖M‖, counts as lying on it. Eigenvalues are far more
-    /// evenly spread than independent draws, so the textbook p-values of this statistic do not apply.
+    /// An eigenvalue within rounding of an atom counts as lying on it, and a density that is piled up within rounding
+    /// counts as an atom. Rounding is max(1e-13, Nε)·‖M‖, or that of `f32` for a matrix computed in it.
+    ///
+    /// Eigenvalues are far more evenly spread than independent draws, so the textbook p-values of this statistic do not
+    /// apply.
     ///
     /// ```
     /// use gep::{Law, Spectrum};
@@ -54,14 +61,31 @@ impl Spectrum {
     /// ```
     pub fn ks_distance(&self, other: &impl Comparable) -> f64 {
         let (law, resolution) = other.parts();
-        let (slack, count) = (self.resolution.max(resolution), self.eigenvalues.len() as f64);
-        let gap = |(index, &x): (usize, &f64)| {
-            let level = law.cdf(x);
-            let before = level - law.mass_of_atoms((x - slack).next_down(), x);
-            let after = level + law.mass_of_atoms(x, x + slack);
-            ((index + 1) as f64 / count - after).max(before - index as f64 / count)
+        let slack = self.resolution.max(resolution);
+        let count = self.eigenvalues.len() as f64;
+
+        // The gap at one eigenvalue, if the law's distribution function goes from `before` to `after` there.
+        let gap = |rank: usize, before: f64, after: f64| {
+            ((rank + 1) as f64 / count - after).max(before - rank as f64 / count)
         };
-        self.eigenvalues.par_iter().enumerate().with_min_len(256).map(gap).reduce(|| 0.0, f64::max)
+        let gap_with_atoms = |(rank, &x): (usize, &f64)| {
+            let level = law.cdf(x);
+            gap(rank, level - law.mass_of_atoms((x - slack).next_down(), x), level + law.mass_of_atoms(x, x + slack))
+        };
+        let gaps: Vec<f64> = self.eigenvalues.par_iter().enumerate().with_min_len(256).map(gap_with_atoms).collect();
+
+        let gap_with_piles = |rank: usize| {
+            let x = self.eigenvalues[rank];
+            let narrowed = gap(rank, law.cdf((x - slack).next_down()), law.cdf(x + slack));
+            if narrowed < gaps[rank] - PILE { narrowed } else { gaps[rank] }
+        };
+
+        // A pile only narrows a gap, so it is looked for only at the gaps that could still be the widest.
+        let mut ranks: Vec<usize> = (0..gaps.len()).collect();
+        ranks.sort_by(|&a, &b| gaps[b].total_cmp(&gaps[a]));
+        let widen =
+            |widest: f64, rank: usize| if gaps[rank] > widest { widest.max(gap_with_piles(rank)) } else { widest };
+        ranks.into_iter().fold(0.0, widen)
     }
 
     /// The Wasserstein distance W₁: the area between the two distribution functions, in the eigenvalues' units.

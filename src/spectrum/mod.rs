@@ -2,6 +2,7 @@
 
 mod distance;
 mod histogram;
+mod source;
 
 use std::borrow::Borrow;
 use std::sync::OnceLock;
@@ -9,11 +10,19 @@ use std::sync::OnceLock;
 pub use distance::Comparable;
 pub use histogram::Histogram;
 use num_complex::Complex64;
+pub(crate) use source::is_single_precision;
 
 use crate::error::{self, Result};
 use crate::hermite::gaussian;
 use crate::law::Law;
 use crate::linalg;
+
+/// The relative error of a computation in `f32`. A sum of k terms is off by about 0.1·√k·ε, so this covers plain sums of
+/// some 10⁴ terms, and far longer ones in blocks.
+pub(crate) const SINGLE_ROUNDING: f64 = 16.0 * f32::EPSILON as f64;
+
+/// Rounding scatters a multiple eigenvalue to both sides. It may reach this many times further on one than on the other.
+const SCATTER_RATIO: f64 = 16.0;
 
 /// The eigenvalues of a matrix, or of several, as a distribution with equal mass on each.
 ///
@@ -36,6 +45,19 @@ pub struct Spectrum {
     law: OnceLock<Law>,
 }
 
+/// Eigenvalues within `radius` of `centre`, which they would equal but for rounding.
+#[derive(Clone, Copy)]
+struct Scatter {
+    centre: f64,
+    radius: f64,
+}
+
+impl Scatter {
+    fn gather(self, x: f64) -> f64 {
+        if (x - self.centre).abs() <= self.radius { self.centre } else { x }
+    }
+}
+
 impl PartialEq for Spectrum {
     fn eq(&self, other: &Self) -> bool {
         self.eigenvalues == other.eigenvalues
@@ -45,12 +67,20 @@ impl PartialEq for Spectrum {
 impl Spectrum {
     /// The spectrum of one matrix, from its eigenvalues in any order.
     ///
+    /// Eigenvalues that were computed in `f32` are recognised by their bits, and taken to have its rounding.
+    ///
     /// # Errors
     ///
     /// There are none, or one is not finite.
     pub fn from_eigenvalues(eigenvalues: &[f64]) -> Result<Self> {
+        let relative = if is_single_precision(eigenvalues.iter().copied()) { SINGLE_ROUNDING } else { 0.0 };
+        Self::with_rounding(eigenvalues, relative * linalg::largest_magnitude(eigenvalues))
+    }
+
+    /// The same for a matrix whose own `rounding` may have moved its eigenvalues by that much.
+    pub(crate) fn with_rounding(eigenvalues: &[f64], rounding: f64) -> Result<Self> {
         error::finite_list("the list of eigenvalues", eigenvalues)?;
-        Self::new(eigenvalues.to_vec(), vec![eigenvalues.len()], linalg::resolution(eigenvalues))
+        Self::new(eigenvalues.to_vec(), vec![eigenvalues.len()], linalg::resolution(eigenvalues).max(rounding))
     }
 
     fn new(mut eigenvalues: Vec<f64>, sizes: Vec<usize>, resolution: f64) -> Result<Self> {
@@ -66,7 +96,9 @@ impl Spectrum {
     ///
     /// There are no spectra.
     pub fn pooled(spectra: impl IntoIterator<Item = impl Borrow<Self>>) -> Result<Self> {
-        let (mut eigenvalues, mut sizes, mut resolution) = (Vec::new(), Vec::new(), 0.0_f64);
+        let mut eigenvalues = Vec::new();
+        let mut sizes = Vec::new();
+        let mut resolution = 0.0_f64;
         for spectrum in spectra {
             let spectrum = spectrum.borrow();
             eigenvalues.extend(&spectrum.eigenvalues);
@@ -116,8 +148,35 @@ impl Spectrum {
     }
 
     /// The ESD as a law, to which the free maps apply.
+    ///
+    /// Where rounding alone has made the least eigenvalue negative, the null space is an atom at exactly 0.
     pub fn law(&self) -> Law {
-        self.measure().clone()
+        match self.scatter(self.eigenvalues[0], 1.0).filter(|scatter| scatter.centre == 0.0) {
+            Some(scatter) => {
+                let gathered: Vec<f64> = self.eigenvalues.iter().map(|&x| scatter.gather(x)).collect();
+                Law::empirical(&gathered).expect("the eigenvalues were checked")
+            }
+            None => self.measure().clone(),
+        }
+    }
+
+    /// The scatter around a whole number that explains an `extreme` eigenvalue just beyond it, if rounding can.
+    /// `inwards` is the sign of the direction towards the other eigenvalues.
+    fn scatter(&self, extreme: f64, inwards: f64) -> Option<Scatter> {
+        // Adding 0 turns −0 into 0.
+        let centre = extreme.round() + 0.0;
+        let overshoot = inwards * (centre - extreme);
+        let radius = self.resolution.min(SCATTER_RATIO * overshoot);
+        (0.0 < overshoot && overshoot <= self.resolution).then_some(Scatter { centre, radius })
+    }
+
+    /// `function`, but with the eigenvalues that rounding has scattered around an end of its domain put on that end.
+    pub(crate) fn within_domain(&self, function: impl Fn(f64) -> f64) -> impl Fn(f64) -> f64 {
+        let beyond_domain =
+            |extreme: f64, inwards| self.scatter(extreme, inwards).filter(|_| function(extreme).is_nan());
+        let lower = beyond_domain(self.eigenvalues[0], 1.0);
+        let upper = beyond_domain(self.eigenvalues[self.eigenvalues.len() - 1], -1.0);
+        move |x| function(lower.iter().chain(&upper).fold(x, |x, scatter| scatter.gather(x)))
     }
 
     /// The share of the eigenvalues at or below `x`.
@@ -152,11 +211,14 @@ impl Spectrum {
 
     /// The mean of a test function over the eigenvalues, tr f(M)/N.
     ///
+    /// Where the function's domain ends at a whole number, as for √x or arccos x, and rounding alone has put an
+    /// eigenvalue beyond it, the eigenvalues scattered around that number count as equal to it.
+    ///
     /// # Errors
     ///
     /// `function` is not finite at an eigenvalue.
     pub fn expectation(&self, function: impl Fn(f64) -> f64) -> Result<f64> {
-        self.measure().expectation(function)
+        self.measure().expectation(self.within_domain(function))
     }
 
     /// The Stieltjes transform, the mean of 1/(z − λ).

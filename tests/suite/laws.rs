@@ -1,5 +1,6 @@
 //! Limit laws: known values, and one suite that every law must pass.
 
+use std::cell::Cell;
 use std::f64::consts::PI;
 
 use gep::activation::{relu, sigmoid, sign, tanh};
@@ -261,14 +262,52 @@ fn marchenko_pastur_terms_on_awkward_inputs() {
     let square = Law::marchenko_pastur(1.0).unwrap();
     let inputs = [
         square.gram(2.0).unwrap(),
+        Law::semicircle(1.0).unwrap().affine(0.37, 0.74).unwrap().gram(3.1).unwrap(),
         Law::empirical(&[0.0, 1e-17, 1.0, 1.0 + f64::EPSILON]).unwrap(),
         Law::empirical(&[-1.0, 0.0, 0.0, 1.0]).unwrap(),
         Law::semicircle(1.0).unwrap(),
         square,
     ];
     for input in inputs {
-        for skewness in [0.1, 1.0, -1.0, 2f64.sqrt(), 2.0, -2.0, 300.0] {
+        for skewness in [0.1, 1.0, -1.0, 2f64.sqrt(), 2.5, -2.5, 300.0] {
             conform(&input.add_marchenko_pastur(1.0, skewness).unwrap(), 1e-7);
+        }
+    }
+}
+
+#[test]
+fn a_surviving_atom_still_touches_its_band() {
+    for variance in [0.1, 0.37, 2.3, 7.0] {
+        let skewed = Law::point_mass(1.1).unwrap().add_marchenko_pastur(variance, 0.19).unwrap();
+        let touching = skewed.affine(1.0, -skewed.support().0).unwrap().gram(9.1).unwrap();
+        for skewness in [3.3, -4.5] {
+            let law = touching.add_marchenko_pastur(variance, skewness).unwrap();
+            assert_eq!(law.atoms()[0].0, law.bands().last().unwrap().0);
+            close(law.expectation(|_| 1.0).unwrap(), 1.0, 1e-10);
+        }
+    }
+}
+
+#[test]
+fn a_band_that_has_nearly_split_keeps_its_digits() {
+    // Nearly all the mass forms a narrow bump, which a thin density joins to the rest.
+    let input = Law::semicircle(1.0).unwrap().affine(1.0, 2.0).unwrap();
+    for ratio in [30.0, 50.0, 300.0, 2500.0] {
+        let wide = input.gram(ratio).unwrap();
+        for skewness in [-0.9, 0.4, 3.6] {
+            let law = wide.add_marchenko_pastur(0.05 * wide.variance(), skewness).unwrap();
+            close(law.expectation(|_| 1.0).unwrap(), 1.0, 1e-11);
+        }
+    }
+}
+
+#[test]
+fn a_faint_marchenko_pastur_term_loses_no_mass() {
+    let start = Law::discrete(&[-1.0, 0.3, 1.0], &[0.499, 0.001, 0.5]).unwrap();
+    for exponent in 20..36 {
+        for skewness in [0.3, -3.0, 1000.0] {
+            let law = start.add_marchenko_pastur(10f64.powi(-exponent), skewness).unwrap();
+            all_close(&[law.cdf(0.0), law.cdf(0.5), law.expectation(|_| 1.0).unwrap()], &[0.499, 0.5, 1.0], 1e-8);
         }
     }
 }
@@ -279,6 +318,80 @@ fn many_atoms() {
     let law = Law::empirical(&points).unwrap().sample_covariance(0.2).unwrap();
     assert!(law.bands().len() > 5);
     conform(&law, 1e-9);
+}
+
+#[test]
+fn steep_hard_edges_are_integrated() {
+    // For k square factors, E xˢ = Γ((k + 1)s + 1)/(Γ(s + 1)·Γ(ks + 2)), whose slope at s = 0 is E ln x = −k.
+    let product = |factors: u32| {
+        (1..factors).fold(Law::marchenko_pastur(1.0).unwrap(), |law, _| law.sample_covariance(1.0).unwrap())
+    };
+    for factors in [1, 2, 4, 11, 20] {
+        let law = product(factors);
+        let k = f64::from(factors);
+        let s = -0.25 / (k + 1.0);
+        let power = libm::tgamma((k + 1.0) * s + 1.0) / (libm::tgamma(s + 1.0) * libm::tgamma(k * s + 2.0));
+        near(law.expectation(f64::ln).unwrap(), -k, 1e-11);
+        near(law.expectation(|x| x.powf(s)).unwrap(), power, 1e-11);
+    }
+
+    let law = product(5);
+    let reflected = law.affine(-1e-150, 0.0).unwrap();
+    near(reflected.expectation(|x| (-x).ln()).unwrap(), -5.0 - 150.0 * 10f64.ln(), 1e-11);
+    fails!(law.expectation(|x| x.powf(-0.2)), Error::NotIntegrable { .. });
+    fails!(law.expectation(f64::recip), Error::NotIntegrable { .. });
+    conform(&law, 1e-10);
+}
+
+#[test]
+fn long_products_that_are_not_square() {
+    let product = |ratio: f64| {
+        (1..11).fold(Law::marchenko_pastur(ratio).unwrap(), |law, _| law.sample_covariance(ratio).unwrap())
+    };
+
+    let mean_logarithm = |ratio: f64| (1.0 - ratio.recip()) * (1.0 - ratio).ln() - 1.0;
+
+    // Determinants multiply, so each factor adds the E ln x of the Marchenko–Pastur law. The lower edge is tiny, not 0.
+    for ratio in [0.9, 0.999_f64] {
+        let law = product(ratio);
+        assert!(law.support().0 > 0.0);
+        near(law.expectation(f64::ln).unwrap(), 11.0 * mean_logarithm(ratio), 1e-10);
+    }
+
+    // Beside the atom, the first factor is the ratio times a law of the reciprocal ratio, and the other ten are square.
+    for ratio in [1.001, 3.0_f64] {
+        let positive_part = product(ratio).expectation(|x| if x > 0.0 { x.ln() } else { 0.0 }).unwrap();
+        near(positive_part, (ratio.ln() + mean_logarithm(ratio.recip()) - 10.0) / ratio, 1e-9);
+    }
+}
+
+#[test]
+fn many_narrow_bands_take_few_evaluations() {
+    let normals: Vec<f64> = Normal::new(0.0, 1.0).unwrap().sample_iter(rng(1)).take(1000).collect();
+    let symmetric: Vec<f64> = normals[..200].iter().flat_map(|&x| [x, -x]).collect();
+    for (points, variance) in [(normals, 1e-4), (symmetric.clone(), 1e-3)] {
+        let law = Law::empirical(&points).unwrap().add_semicircle(variance).unwrap();
+        assert!(law.bands().len() > 100);
+
+        // Orders to 12 come from cumulants, and higher ones by the same route as these expectations.
+        let calls = Cell::new(0);
+        let counted = |x: f64| {
+            calls.set(calls.get() + 1);
+            x.powi(12)
+        };
+        near(law.expectation(counted).unwrap(), law.moment(12), 1e-11);
+        assert!(calls.get() < 30 * law.bands().len() + 2000);
+
+        // A window on one band is far too narrow to show in a fit across all of them.
+        let (low, high) = law.bands()[50];
+        let windowed = law.expectation(|x| 1.0 + f64::from((low..=high).contains(&x))).unwrap();
+        close(windowed, 1.0 + law.cdf(high) - law.cdf(low), 1e-10);
+    }
+
+    let law = Law::empirical(&symmetric).unwrap().add_semicircle(1e-3).unwrap();
+    let positive_half = law.expectation(|x| relu(x).powi(14) + f64::from(x > 0.0)).unwrap() - 0.5;
+    near(law.moment(14), 2.0 * positive_half, 1e-11);
+    close(law.moment(15), 0.0, 1e-14 * law.support().1.powi(15));
 }
 
 #[test]
@@ -339,8 +452,22 @@ fn spectral_images_follow_their_push_forward() {
 }
 
 #[test]
+fn a_density_piled_up_within_rounding_counts_as_an_atom() {
+    let x = goe(300, 1);
+    let distance = |sigma: &dyn Fn(f64) -> f64, claim: &dyn Fn(f64) -> f64| {
+        x.spectral(sigma).unwrap().spectrum().unwrap().ks_distance(&Law::spectral(claim).unwrap())
+    };
+    let bump = |x: f64| (-50.0 * x * x).exp();
+    let piled: [&dyn Fn(f64) -> f64; 4] = [&bump, &|x| x.powi(41), &|x| tanh(30.0 * x), &|x| (40.0 * x).exp()];
+    for sigma in piled {
+        assert!(distance(sigma, sigma) < 0.02);
+    }
+    assert!(distance(&bump, &|x| (-20.0 * x * x).exp()) > 0.1);
+}
+
+#[test]
 fn statrs_traits_delegate() {
-    use statrs::distribution::{Continuous, ContinuousCDF};
+    use statrs::distribution::{Continuous, ContinuousCDF, InverseCdfError};
     use statrs::statistics::{Distribution, Max, Median, Min};
     let law = Law::marchenko_pastur(0.25).unwrap();
     all_close(
@@ -354,6 +481,11 @@ fn statrs_traits_delegate() {
         1e-14,
     );
     close(law.ln_pdf(1.0).exp(), 0.9375f64.sqrt() / (0.5 * PI), 1e-14);
+
+    close(law.try_inverse_cdf(1.0).unwrap(), 2.25, 1e-14);
+    for probability in [2.0, -1e-300, f64::NAN] {
+        assert_eq!(law.try_inverse_cdf(probability), Err(InverseCdfError::ArgumentOutOfRange));
+    }
 }
 
 #[test]

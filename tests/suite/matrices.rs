@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use gep::activation::{relu, tanh};
 use gep::ndarray::{Array2, ShapeBuilder, arr0, array, s};
 use gep::prelude::*;
-use gep::{Entries, Error, Haar, Symmetric, Wigner};
+use gep::{Entries, Error, Haar, Law, Spectrum, Symmetric, Wigner};
 use proptest::prelude::*;
+use rand_distr::StandardNormal;
 
 use crate::common::*;
 
@@ -89,6 +90,61 @@ fn a_singular_covariance_has_a_square_root() {
     arrays_close(&root.view().dot(&root.view()), &covariance.view(), 1e-13);
 }
 
+fn normal_rows(samples: usize, features: usize, seed: u64) -> Array2<f64> {
+    let mut rng = rng(seed);
+    Array2::from_shape_simple_fn((samples, features), || StandardNormal.sample(&mut rng))
+}
+
+/// XᵀX, multiplied in `f32`.
+fn single_product(rows: &Array2<f64>) -> Array2<f64> {
+    let rows = rows.mapv(|x| x as f32);
+    rows.t().dot(&rows).mapv(f64::from)
+}
+
+/// The mass that a spectrum cannot tell from an atom at `location`, where no eigenvalue is clearly below it.
+fn mass_at(spectrum: &Spectrum, location: f64) -> f64 {
+    1.0 - spectrum.ks_distance(&Law::point_mass(location).unwrap())
+}
+
+#[test]
+fn a_product_in_single_precision_keeps_its_null_space() {
+    let rows = normal_rows(100, 300, 1);
+    let law = Law::marchenko_pastur(3.0).unwrap();
+    let double = Symmetric::try_from(rows.t().dot(&rows) / 100.0).unwrap();
+    let expected = double.spectrum().unwrap();
+
+    let product = single_product(&rows);
+    let scaled_in_single = Symmetric::try_from(product.mapv(|x| f64::from(x as f32 / 100.0))).unwrap();
+    let scaled_in_double = Symmetric::try_from(&product / 100.0).unwrap();
+    let scaled_as_matrix = Symmetric::from_array(&product).unwrap().times(0.01).unwrap();
+    let rotated = scaled_in_double.conjugated(&Haar::new(300).unwrap().sample(&mut rng(2))).unwrap();
+
+    for matrix in [scaled_in_single, scaled_in_double, scaled_as_matrix, rotated] {
+        let spectrum = matrix.spectrum().unwrap();
+        close(spectrum.ks_distance(&law), expected.ks_distance(&law), 1e-5);
+        close(spectrum.expectation(f64::sqrt).unwrap(), expected.expectation(f64::sqrt).unwrap(), 1e-6);
+        close(spectrum.law().sample_covariance(0.5).unwrap().cdf(0.0), 2.0 / 3.0, 1e-14);
+
+        let root = matrix.spectral(f64::sqrt).unwrap();
+        arrays_close(&root.view().dot(&root.view()), &matrix.view(), 1e-6);
+        close(mass_at(&matrix.spectral(tanh).unwrap().spectrum().unwrap(), 0.0), 2.0 / 3.0, 1e-14);
+    }
+}
+
+#[test]
+fn exact_matrices_keep_their_small_eigenvalues() {
+    // The least eigenvalue of each is below 1e-7 of the greatest, and well above the rounding of f64.
+    let hilbert = Array2::from_shape_fn((8, 8), |(i, j)| 1.0 / (i + j + 1) as f64);
+    let pascal = Array2::from_shape_fn((11, 11), |(i, j)| (1..=j).fold(1.0, |c, k| c * (i + k) as f64 / k as f64));
+    let graded = Array2::from_diag(&array![1.3e-9_f32, 0.37, 0.71, 1.9, 2.3].mapv(f64::from));
+    for array in [&pascal / 7.0, &hilbert * 360_360.0, hilbert, pascal, graded] {
+        let matrix = Symmetric::from_array(&array).unwrap();
+        let spectrum = matrix.spectrum().unwrap();
+        assert!(spectrum.quantile(0.0) < 1e-7 * spectrum.quantile(1.0));
+        assert_eq!(mass_at(&spectrum, 0.0), 0.0);
+    }
+}
+
 #[test]
 fn sigma_sees_discrete_entries_exactly() {
     let signs = Wigner::new(1000, Entries::Rademacher).unwrap().sample(&mut rng(1));
@@ -141,6 +197,27 @@ proptest! {
             arrays_close(&matrix.apply(view).unwrap(), &view.dot(&view), 1e-12);
         }
         assert_eq!(Symmetric::try_from(wide.slice_move(s![..;2, ..;-3])).unwrap(), matrix);
+    }
+
+    #[test]
+    fn rounding_is_that_of_the_source(
+        size in 7..60_usize,
+        rank in 1..7_usize,
+        mean in prop_oneof![Just(0.0), 0.0..3.0],
+        exponent in prop_oneof![Just(0.0), -150.0..150.0],
+        penalty in prop_oneof![Just(0.0), 0.0..1.0],
+        seed: u64,
+    ) {
+        let rows = normal_rows(rank, size, seed) + mean;
+        let scale = 10f64.powf(exponent);
+        let spectrum = |product: Array2<f64>, shift: f64| {
+            let shifted = (product / 3.0 + shift * Array2::<f64>::eye(size)) * scale;
+            Symmetric::try_from(shifted).unwrap().spectrum().unwrap()
+        };
+
+        let null_share = 1.0 - rank as f64 / size as f64;
+        assert!(mass_at(&spectrum(single_product(&rows), penalty), penalty * scale) >= null_share - 1e-14);
+        assert_eq!(mass_at(&spectrum(rows.t().dot(&rows), 1e-9), 0.0), 0.0);
     }
 
     #[test]

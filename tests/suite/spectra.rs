@@ -2,7 +2,8 @@
 
 use std::f64::consts::PI;
 
-use gep::{Complex64, Error, Law, Spectrum};
+use gep::ndarray::Array2;
+use gep::{Complex64, Error, Estimate, Law, Spectrum, Symmetric};
 use proptest::prelude::*;
 
 use crate::common::*;
@@ -51,6 +52,35 @@ fn distances_across_an_atom() {
     close(esd(&[0.0]).wasserstein_distance(&law), 1.0, 1e-11);
     assert_eq!(esd(&[-1e-16, 2e-16, 1.0]).ks_distance(&esd(&[1e-16, 3e-16, 1.0])), 0.0);
     assert_eq!(esd(&[1e-6, 1.0]).ks_distance(&esd(&[0.0, 1.0])), 0.5);
+}
+
+#[test]
+fn rounding_beyond_a_domain_is_no_error() {
+    let ones = Symmetric::from_array(&Array2::ones((5, 5))).unwrap().spectrum().unwrap();
+    close(ones.expectation(f64::sqrt).unwrap(), 5f64.sqrt() / 5.0, 1e-15);
+
+    // A projection has both ends of the domain as eigenvalues.
+    let projection = esd(&[-2e-16, 1e-16, 1.0 - 2e-16, 1.0 + 4e-16]);
+    assert_eq!(projection.expectation(|x| (x * (1.0 - x)).sqrt()).unwrap(), 0.0);
+
+    close(esd(&[1e-20, 1.0]).expectation(f64::ln).unwrap(), -10.0 * 10f64.ln(), 1e-14);
+    fails!(esd(&[-1e-9, 1.0]).expectation(f64::sqrt), Error::NonFiniteFunction { x: -1e-9, .. });
+    fails!(ones.expectation(f64::ln), Error::NonFiniteFunction { .. });
+}
+
+#[test]
+fn eigenvalues_in_single_precision_have_its_rounding() {
+    let values = [-2.3e-8, 3.1e-8, 0.713, 1.937, 2.459];
+    close(esd(&values.map(|x| f64::from(x as f32))).law().cdf(0.0), 0.4, 1e-15);
+    close(esd(&values).law().cdf(0.0), 0.2, 1e-15);
+}
+
+#[test]
+fn a_precision_gives_an_estimate_decimals() {
+    let estimate = Estimate { value: 123.4, standard_error: 1.1 };
+    assert_eq!(format!("{estimate:.2}"), "123.40 ± 1.10");
+    assert_eq!(format!("{estimate:*>10.0}"), "***123 ± 1");
+    assert_eq!(format!("{estimate:^14}|{estimate:12}|"), " 123.4 ± 1.1  |123.4 ± 1.1 |");
 }
 
 proptest! {

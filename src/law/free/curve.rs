@@ -4,7 +4,9 @@ use std::f64::consts::PI;
 
 use num_complex::Complex64;
 
+use super::innermost::Innermost;
 use super::{Poisson, Series};
+use crate::law::reciprocal;
 
 /// How often a real u is moved off a pole, each time four times as far. A pole is a few units in the last place wide.
 const MAX_NUDGES: i32 = 6;
@@ -68,7 +70,7 @@ impl Stage {
             }
             Self::Gram { ratio: r } => {
                 let k = if (r - 1.0).abs() < 0.5 { (r - 1.0) + product() } else { r + t };
-                let g = (r * w).inv();
+                let g = reciprocal(r * w);
                 Jet { z: w * k, dz: dw * k + w * dt, g, dg: -r * g * g * dw, t: t / r, dt: dt / r }
             }
         }
@@ -82,9 +84,7 @@ pub(super) fn half_turns(z: Complex64) -> f64 {
 
 #[derive(Clone, Debug)]
 pub(super) struct Curve {
-    /// The innermost atoms as (location, mass), but for the one at 0.
-    atoms: Vec<(f64, f64)>,
-    null_mass: f64,
+    innermost: Innermost,
     stages: Vec<Stage>,
     orientation: f64,
     /// A bound on |x| in the support. Far beyond it every stage is nearly linear.
@@ -94,8 +94,7 @@ pub(super) struct Curve {
 impl Curve {
     pub(super) fn discrete(atoms: &[(f64, f64)]) -> Self {
         Self {
-            atoms: atoms.iter().copied().filter(|atom| atom.0 != 0.0).collect(),
-            null_mass: atoms.iter().find(|atom| atom.0 == 0.0).map_or(0.0, |atom| atom.1),
+            innermost: Innermost::new(atoms),
             stages: Vec::new(),
             orientation: 1.0,
             radius: atoms.iter().map(|atom| atom.0.abs()).fold(0.0, f64::max),
@@ -115,9 +114,20 @@ impl Curve {
         };
     }
 
+    /// The number of innermost atoms.
+    pub(super) fn atom_count(&self) -> usize {
+        self.innermost.atoms().count()
+    }
+
     /// The number of free maps.
     pub(super) fn depth(&self) -> usize {
         self.stages.iter().filter(|stage| !matches!(stage, Stage::Affine { .. })).count()
+    }
+
+    /// Whether a tiny z is known to its last digits. It is so for a product, until something is added to it.
+    pub(super) fn resolves_zero(&self) -> bool {
+        let last = self.stages.iter().rfind(|stage| !matches!(stage, Stage::Affine { shift: 0.0, .. }));
+        matches!(last, Some(Stage::Covariance { .. } | Stage::Gram { .. }))
     }
 
     /// The sign of dz/du in the gaps, and of Im u where Im z > 0.
@@ -139,25 +149,10 @@ impl Curve {
         })
     }
 
-    fn innermost(&self, u: Complex64) -> Jet {
-        let zero = Complex64::ZERO;
-        let mut jet = Jet { z: u, dz: Complex64::ONE, g: zero, dg: zero, t: zero, dt: zero };
-        for &(x, mass) in &self.atoms {
-            let inverse = (u - x).conj() * (u - x).norm_sqr().recip();
-            let (term, slope) = (mass * inverse, -mass * inverse * inverse);
-            (jet.g, jet.dg, jet.t, jet.dt) = (jet.g + term, jet.dg + slope, jet.t + x * term, jet.dt + x * slope);
-        }
-        if self.null_mass > 0.0 {
-            let inverse = u.inv();
-            (jet.g, jet.dg) = (jet.g + self.null_mass * inverse, jet.dg - self.null_mass * inverse * inverse);
-        }
-        jet
-    }
-
     /// The point at `u`. `visit` sees each stage with its input and output.
     #[inline]
     fn trace(&self, u: Complex64, mut visit: impl FnMut(Stage, &Jet, &Jet)) -> Jet {
-        self.stages.iter().fold(self.innermost(u), |input, &stage| {
+        self.stages.iter().fold(self.innermost.at(u), |input, &stage| {
             let output = stage.apply(input);
             visit(stage, &input, &output);
             output
@@ -221,8 +216,7 @@ impl Curve {
 
     /// The mass above the real point z(u), which is Im ∫log(z − x)dμ(x)/π. Each stage adds the integral of G dz.
     pub(super) fn mass_above(&self, u: Complex64) -> f64 {
-        let mut above =
-            self.null_mass * half_turns(u) + self.atoms.iter().map(|&(x, mass)| mass * half_turns(u - x)).sum::<f64>();
+        let mut above = self.innermost.atoms().map(|(x, mass)| mass * half_turns(u - x)).sum::<f64>();
         self.trace(u, |stage, Jet { z: w, g, t, .. }, output| {
             above = match stage {
                 Stage::Affine { scale, .. } if scale < 0.0 => 1.0 - above,
@@ -239,7 +233,7 @@ impl Curve {
     }
 
     pub(super) fn series(&self, order: usize) -> Series {
-        let moment = |k: usize| self.atoms.iter().map(|&(x, mass)| mass * x.powi(k as i32)).sum();
+        let moment = |k: usize| self.innermost.atoms().map(|(x, mass)| mass * x.powi(k as i32)).sum();
         let innermost = Series::Moments([1.0].into_iter().chain((1..=order).map(moment)).collect());
         self.stages.iter().fold(innermost, |series, stage| series.then(*stage))
     }

@@ -5,11 +5,8 @@
 
 use rayon::prelude::*;
 
-use super::{Curve, Interval, Poisson};
+use super::{Curve, Interval, Poisson, ROUNDING};
 use crate::roots::{self, Bracket};
-
-/// G is read this far inside a gap, relative to u. On the end itself it may be infinite, with either sign.
-const INSET: f64 = 4.0 * f64::EPSILON;
 
 /// The most doublings of a step along an unbounded gap. Their square is still within the range of `f64`.
 const MAX_DOUBLINGS: i32 = 500;
@@ -32,17 +29,27 @@ pub(super) fn surviving(curve: &Curve, gaps: &[Interval], poles: Vec<f64>) -> Ve
 /// G is monotone from one atom or edge to the next, so it passes 1/κ at most once there.
 pub(super) fn poles_of(term: Poisson, curve: &Curve, gaps: &[Interval], atoms: Vec<f64>) -> Vec<f64> {
     let denominator = |u: f64| term.denominator(curve.at(u.into()).g).re;
-    let inset = |end: f64| INSET * end.abs().max(1.0);
     // Far out G vanishes, and the denominator is 1.
     let far = |end: f64, side: f64| outwards(end, side).find(|&u| denominator(u) > 0.0);
 
     let pole = |&(low, high): &Interval| {
-        let start = if low.is_finite() { low + inset(low) } else { far(high, -1.0)? };
-        let end = if high.is_finite() { high - inset(high) } else { far(low, 1.0)? };
+        let start = if low.is_finite() { clear_of(curve, low, high)? } else { far(high, -1.0)? };
+        let end = if high.is_finite() { clear_of(curve, high, low)? } else { far(low, 1.0)? };
         let changes_sign = start < end && (denominator(start) < 0.0) != (denominator(end) < 0.0);
         changes_sign.then(|| roots::between(denominator, start, end))
     };
     cut(gaps, atoms).par_iter().with_min_len(16).filter_map(pole).collect()
+}
+
+/// The first point from `end` towards `other` whose z is not the end's to rounding. Any closer, G may be infinite, and
+/// of either sign.
+fn clear_of(curve: &Curve, end: f64, other: f64) -> Option<f64> {
+    let least_step = (ROUNDING * end.abs().max(1.0)).copysign(other - end);
+    let steps = (0..MAX_DOUBLINGS).map(|doublings| least_step * 2f64.powi(doublings));
+    let mut points = steps.take_while(|step| step.abs() < (other - end).abs()).map(|step| end + step);
+
+    let position = curve.position(end);
+    points.find(|&u| (curve.position(u) - position).abs() > ROUNDING)
 }
 
 /// The pieces into which some `points` cut the gaps.

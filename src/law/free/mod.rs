@@ -5,16 +5,19 @@
 //! which z moves the right way are the gaps; a density needs one complex root of z(u) = x; and the distribution
 //! function is then in closed form.
 
+mod contour;
 mod curve;
 mod gaps;
+mod innermost;
 mod poisson;
 mod series;
 mod solve;
 
 use std::f64::consts::PI;
+use std::ops::RangeInclusive;
 
-use curve::Curve;
 pub(super) use curve::Stage;
+use curve::{Curve, Jet};
 use num_complex::Complex64;
 pub(super) use poisson::Poisson;
 use rayon::prelude::*;
@@ -31,9 +34,34 @@ const MAX_DEPTH: usize = 64;
 /// In a chain of unit size, masses and locations that differ by less than this differ by rounding.
 const ROUNDING: f64 = 1e-14;
 
+/// An atom and its pole, or two atoms, are told apart from this distance on. It leaves room for rounding at both.
+pub(super) const LEAST_SEPARATION: f64 = 10.0 * ROUNDING;
+
 /// An atom survives a Poisson term if it keeps this share of its mass. The share is also the map's slope at the atom,
 /// and so must be clear of the slopes that count as a closed gap.
 const LEAST_SURVIVING_SHARE: f64 = 1e-11;
+
+/// From this many innermost atoms on, a contour costs less than quadrature on every band.
+const MANY_ATOMS: usize = 32;
+
+/// Beside an edge the density goes as a power of the distance, from the steepest hard edge to a square root.
+const DENSITY_EXPONENTS: RangeInclusive<f64> = -1.0..=0.5;
+const MASS_EXPONENTS: RangeInclusive<f64> = 0.0..=1.5;
+
+/// A point is clear of an edge if its solve misses it by less than this share of the distance between them.
+const CLEAR: f64 = 1e-5;
+
+/// A point this share of the width inside a band is as clear of the edge as any.
+const INTERIOR: f64 = 1e-3;
+
+/// From a point that is not clear, the next one tried is this many times further from the edge.
+const RETREAT: f64 = 100.0;
+
+/// Beside 0 a point may be hundreds of decades too close. Up to this share of the width, each retreat squares the last.
+const LEAPS_END: f64 = 1e-30;
+
+/// Eight leaps cross the range of `f64`, and 14 plain retreats lead on to the interior.
+const MAX_RETREATS: usize = 24;
 
 #[derive(Clone, Debug)]
 pub(super) struct Chain {
@@ -50,6 +78,8 @@ struct Atom {
     mass: f64,
     /// The u of the location.
     parameter: f64,
+    /// Whether the atom lies on the edge of a band. If it survives a map, it still does.
+    touches_band: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +93,13 @@ struct Band {
     atoms_below: f64,
 }
 
+/// The point of the curve at which z is `x`, as nearly as a solve finds it.
+struct Solution {
+    x: f64,
+    u: Complex64,
+    jet: Jet,
+}
+
 impl Band {
     fn nearest_edge(&self, x: f64) -> f64 {
         if x - self.edges.0 < self.edges.1 - x { self.edges.0 } else { self.edges.1 }
@@ -74,7 +111,10 @@ impl Chain {
         Self {
             curve: Curve::discrete(atoms),
             gaps: vec![(f64::NEG_INFINITY, f64::INFINITY)],
-            atoms: atoms.iter().map(|&(location, mass)| Atom { location, mass, parameter: location }).collect(),
+            atoms: atoms
+                .iter()
+                .map(|&(location, mass)| Atom { location, mass, parameter: location, touches_band: false })
+                .collect(),
             bands: Vec::new(),
         }
     }
@@ -115,7 +155,8 @@ impl Chain {
         // No gap reaches across an atom that is used up. Cutting there also covers a pole too close to it to be found.
         for atom in std::mem::take(&mut self.atoms) {
             let mass = atom.mass - term.rank();
-            if mass > LEAST_SURVIVING_SHARE * atom.mass {
+            let is_apart = term.displacement(atom.mass) > LEAST_SEPARATION;
+            if is_apart && mass > LEAST_SURVIVING_SHARE * atom.mass {
                 self.atoms.push(Atom { mass, ..atom });
             } else {
                 poles.push(atom.parameter);
@@ -127,7 +168,9 @@ impl Chain {
     /// Applies a covariance or Gram map. The result has the relative `rank`, and `load` is the input's rank over the
     /// number of samples.
     fn multiply(&mut self, stage: Stage, rank: f64, load: f64) -> Result<()> {
-        let had_bands = !self.bands.is_empty();
+        let input_edge = self.bands.first().map(|band| band.edges.0);
+        let is_edge_exact = self.curve.resolves_zero();
+
         // These maps have no pole at an atom at 0.
         let poles = self.atoms.drain(..).filter(|atom| atom.location != 0.0).map(|atom| atom.parameter).collect();
         self.push_free(stage, poles)?;
@@ -135,7 +178,11 @@ impl Chain {
         // The lower edge is 0 where the input's rank equals the number of samples, or where it is the input's own edge
         // and that is 0.
         let lowest = self.bands[0];
-        let is_inherited = had_bands && self.curve.last_slope(lowest.parameters.0).0.abs() < ROUNDING;
+        let is_inherited = match input_edge {
+            Some(edge) if is_edge_exact && edge > 0.0 => false,
+            Some(_) => self.curve.last_slope(lowest.parameters.0).0.abs() < ROUNDING,
+            None => false,
+        };
         let reaches_zero = is_inherited || (load - 1.0).abs() < ROUNDING || lowest.edges.0 <= 0.0;
         if reaches_zero {
             self.bands[0].edges.0 = 0.0;
@@ -144,7 +191,7 @@ impl Chain {
         let mass = 1.0 - rank;
         if mass > ROUNDING {
             let parameter = if reaches_zero { lowest.parameters.0 } else { self.real_parameter(0.0) };
-            self.atoms.push(Atom { location: 0.0, mass, parameter });
+            self.atoms.push(Atom { location: 0.0, mass, parameter, touches_band: reaches_zero });
             for band in &mut self.bands {
                 band.cumulative -= mass;
                 band.atoms_below = mass;
@@ -168,15 +215,16 @@ impl Chain {
         let mut low = self.curve.position(parameters.0);
         let mut high = self.curve.position(parameters.1);
 
-        // An atom may touch the band, but rounding must not put it inside.
+        // Rounding must neither put an atom inside the band nor part it from an edge that it touches.
         let middle = parameters.0.midpoint(parameters.1);
         let mut atoms_below = 0.0;
         for atom in &self.atoms {
+            let reach = if atom.touches_band { LEAST_SEPARATION } else { 0.0 };
             if self.curve.orientation() * (atom.parameter - middle) < 0.0 {
                 atoms_below += atom.mass;
-                low = low.max(atom.location);
-            } else {
-                high = high.min(atom.location);
+                low = if low <= atom.location + reach { atom.location } else { low };
+            } else if high >= atom.location - reach {
+                high = atom.location;
             }
         }
 
@@ -212,6 +260,11 @@ impl Chain {
         self.bands.iter().map(|band| band.edges).collect()
     }
 
+    /// Whether the density has so much detail that an integral should avoid it.
+    pub(super) fn is_costly(&self) -> bool {
+        self.curve.atom_count() >= MANY_ATOMS
+    }
+
     pub(super) fn series(&self, order: usize) -> Series {
         self.curve.series(order)
     }
@@ -230,44 +283,68 @@ impl Chain {
     }
 
     pub(super) fn pdf(&self, x: f64) -> f64 {
-        let density = |x: f64, u| {
+        let density = |point: &Solution| {
             // Beside an atom at 0, G is nearly real and huge, and xG − 1 has the better imaginary part.
-            let point = self.curve.at(u);
-            (if self.null_mass() > 0.0 { point.t.im / x } else { point.g.im }).abs() / PI
+            let imaginary = if self.null_mass() > 0.0 { point.jet.t.im / point.x } else { point.jet.g.im };
+            imaginary.abs() / PI
         };
-        self.locate(x).1.map_or(0.0, |band| self.power_law(band, x, (-1.0, 0.5), density))
+        self.locate(x).1.map_or(0.0, |band| self.power_law(band, x, DENSITY_EXPONENTS, density))
     }
 
     /// The mass of the bands up to `x`.
     pub(super) fn cdf(&self, x: f64) -> f64 {
         let (index, band) = self.locate(x);
         let before = index.checked_sub(1).map_or(0.0, |index| self.bands[index].cumulative);
-        band.map_or(before, |band| {
-            let (edge, side) = if band.nearest_edge(x) < x { (before, 1.0) } else { (band.cumulative, -1.0) };
-            let from_edge = |_, u| side * (1.0 - band.atoms_below - self.curve.mass_above(u) - edge);
-            (edge + side * self.power_law(band, x, (0.0, 1.5), from_edge)).max(before).min(band.cumulative)
-        })
+        let Some(band) = band else { return before };
+
+        let is_lower = band.nearest_edge(x) < x;
+        let at_edge = if is_lower { before } else { band.cumulative };
+        let side = if is_lower { 1.0 } else { -1.0 };
+        let from_edge = |point: &Solution| side * (1.0 - band.atoms_below - self.curve.mass_above(point.u) - at_edge);
+        (at_edge + side * self.power_law(band, x, MASS_EXPONENTS, from_edge)).max(before).min(band.cumulative)
     }
 
-    /// `quantity(x, u)` inside a band. Where rounding cannot tell `x` from the edge, it is continued from further in as
-    /// a power of the distance, with an exponent in the range that edges can have.
-    fn power_law(&self, band: &Band, x: f64, exponents: (f64, f64), quantity: impl Fn(f64, Complex64) -> f64) -> f64 {
-        let (edge, width) = (band.nearest_edge(x), band.edges.1 - band.edges.0);
-        let solve = |x| solve::in_band(&self.curve, band, x);
-        let mut offset = x - edge;
-        let u = loop {
-            let u = solve(edge + offset);
-            let is_clear = || (self.curve.at(u).z - (edge + offset)).l1_norm() < 1e-5 * offset.abs();
-            if offset.abs() > 1e-3 * width || is_clear() {
-                break u;
-            }
-            offset = (100.0 * offset.abs()).max(1e-30 * width).copysign(offset);
+    /// A `quantity` at `x` inside a band. Where rounding cannot tell `x` from the edge, it is continued from further in
+    /// as a power of the distance, with an exponent in the range that edges can have.
+    fn power_law(
+        &self,
+        band: &Band,
+        x: f64,
+        exponents: RangeInclusive<f64>,
+        quantity: impl Fn(&Solution) -> f64,
+    ) -> f64 {
+        let edge = band.nearest_edge(x);
+        let width = band.edges.1 - band.edges.0;
+        let solve = |x: f64| {
+            let u = solve::in_band(&self.curve, band, x);
+            Solution { x, u, jet: self.curve.at(u) }
         };
-        if offset == x - edge {
-            return quantity(x, u);
+        let is_clear = |point: &Solution| {
+            let distance = (point.x - edge).abs();
+            distance > INTERIOR * width || (point.jet.z - point.x).l1_norm() < CLEAR * distance
+        };
+
+        let mut near = solve(x);
+        if is_clear(&near) {
+            return quantity(&near);
         }
-        let (near, far) = (quantity(edge + offset, u), quantity(edge + 4.0 * offset, solve(edge + 4.0 * offset)));
-        near * ((x - edge) / offset).powf((far / near).log(4.0).min(exponents.1).max(exponents.0))
+
+        let mut offset = x - edge;
+        let mut leap = RETREAT;
+        for _ in 0..MAX_RETREATS {
+            let leapt = (leap * offset.abs()).min(LEAPS_END * width);
+            offset = (RETREAT * offset.abs()).max(leapt).copysign(offset);
+            leap *= leap;
+
+            near = solve(edge + offset);
+            if is_clear(&near) {
+                break;
+            }
+        }
+
+        let far = solve(edge + 4.0 * offset);
+        let exponent = (quantity(&far) / quantity(&near)).log(4.0).min(*exponents.end()).max(*exponents.start());
+        quantity(&near) * ((x - edge) / offset).powf(exponent)
     }
 
     /// For Im z ≥ 0.

@@ -48,6 +48,11 @@ impl Poisson {
         self.variance / (self.jump * self.jump)
     }
 
+    /// The distance from a lone atom of this `mass` to its pole, near which the mass that it loses ends up.
+    pub(super) fn displacement(self, mass: f64) -> f64 {
+        self.jump.abs() * mass
+    }
+
     /// A bound on |x| in the term's support.
     pub(super) fn radius(self) -> f64 {
         self.mean.abs() + self.jump.abs() + 2.0 * self.variance.sqrt()

@@ -3,7 +3,11 @@
 use num_complex::Complex64;
 
 use super::{Band, Curve};
+use crate::law::reciprocal;
 use crate::roots;
+
+/// The most that rounding moves z, relative to the radius. Ratios far from 1 cost a few digits.
+const NOISE: f64 = 1e-12;
 
 /// The real u of an `x` outside the bands, between the u of the edges `below` and `above` it.
 pub(super) fn in_gap(curve: &Curve, x: f64, below: Option<f64>, above: Option<f64>) -> f64 {
@@ -48,10 +52,14 @@ fn newton(curve: &Curve, target: Complex64, mut u: Complex64, tolerance: f64) ->
     let mut previous = f64::INFINITY;
     for _ in 0..12 {
         let (jet, on_branch) = curve.on_branch(u);
-        let step = (jet.z - target) / jet.dz;
-        let (size, clearance) = (step.l1_norm(), u.im.abs());
+        let step = (jet.z - target) * reciprocal(jet.dz);
+        let size = step.l1_norm();
+        let clearance = u.im.abs();
         u -= step;
-        let is_noise = size > 0.5 * previous && size < 1e-2 * clearance;
+
+        // Steps also stop shrinking near a double root, where the miss is far above rounding.
+        let has_stalled = size > 0.5 * previous && size < 1e-2 * clearance;
+        let is_noise = has_stalled && (jet.z - target).l1_norm() < NOISE * curve.radius();
         if size <= tolerance * clearance || is_noise {
             return on_branch.then_some(u);
         }
