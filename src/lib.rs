@@ -29,6 +29,7 @@ mod number;
 mod roots;
 
 mod linalg;
+mod sigma;
 
 mod quadrature;
 
@@ -45,6 +46,7 @@ pub mod spectrum;
 pub mod matrix;
 
 pub mod ensemble;
+mod probes;
 
 pub mod moments;
 
@@ -54,8 +56,9 @@ mod model;
 pub mod setting;
 mod simulate;
 
-pub mod check;
 pub mod experiment;
+
+pub mod check;
 #[cfg(feature = "plot")]
 pub mod plot;
 

@@ -11,8 +11,9 @@ use super::stand_in::StandIn;
 use super::tiles::Stream;
 use crate::error::{self, Result};
 use crate::hermite::gaussian;
-use crate::linalg::Batch;
+use crate::number::pad;
 use crate::quadrature::{Domain, FULL_ACCURACY, Mesh, Nodes, Norm, weighted_sum};
+use crate::sigma::Batch;
 
 /// A law of mean 0 and variance 1, for the entries of √N·X.
 ///
@@ -51,10 +52,10 @@ pub enum Entries {
 impl fmt::Display for Entries {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::StudentT { freedom } => f.pad(&format!("Student({freedom})")),
-            Self::Sparse { density } => f.pad(&format!("Sparse({density})")),
+            Self::StudentT { freedom } => pad(f, &format!("Student({freedom})")),
+            Self::Sparse { density } => pad(f, &format!("Sparse({density})")),
             Self::Custom(_) => f.pad("Custom"),
-            plain => f.pad(&format!("{plain:?}")),
+            plain => pad(f, &format!("{plain:?}")),
         }
     }
 }

@@ -5,8 +5,9 @@
 
 use crate::error::{self, Error, Result};
 use crate::estimate::Estimate;
-use crate::linalg::{self, Batch};
+use crate::linalg;
 use crate::quadrature::{Nodes, accurate_sum};
+use crate::sigma::Batch;
 
 /// A sum is not settled if its [`FEW`] largest terms make more than [`MAX_SHARE`] of it.
 const FEW: usize = 32;

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use super::tiles::{TILE, Tiles};
 use super::{Entries, impl_distribution};
 use crate::error::{self, Result};
-use crate::linalg::{self, Shared};
+use crate::linalg;
 use crate::matrix::{Symmetric, map_row};
+use crate::sigma::SyncBatch;
 
 /// Symmetric matrices ξ/√N, with independent entries ξ on and above the diagonal.
 ///
@@ -78,12 +79,12 @@ impl Wigner {
     }
 
     /// Draws σ(√N·X)/√N without storing X.
-    pub(crate) fn sample_image<R: Rng + ?Sized>(&self, sigma: Shared, rng: &mut R) -> Result<Symmetric> {
+    pub(crate) fn sample_image<R: Rng + ?Sized>(&self, sigma: SyncBatch, rng: &mut R) -> Result<Symmetric> {
         Ok(Symmetric::from_lower(self.draw_lower(self.size, sigma, rng.next_u64())?, Vec::new()))
     }
 
     /// The lower triangle of σ(ξ)/√N.
-    fn draw_lower(&self, size: usize, sigma: Shared, key: u64) -> Result<Array2<f64>> {
+    fn draw_lower(&self, size: usize, sigma: SyncBatch, key: u64) -> Result<Array2<f64>> {
         let divisor = (size as f64).sqrt();
         let diagonal_deviation = self.diagonal_variance.sqrt();
         let tiles = Tiles { size, entries: self.entries.clone(), diagonal_deviation, key };

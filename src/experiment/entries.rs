@@ -4,9 +4,10 @@ use ndarray::Array2;
 
 use super::{Expected, Quantity};
 use crate::error::{self, Result};
-use crate::linalg::{self, Shared, dot, flat, flat_mut};
+use crate::linalg::{self, dot, flat, flat_mut};
 use crate::model::Coefficients;
 use crate::setting::{Inputs, gram_spectrum, map_entries};
+use crate::sigma::SyncBatch;
 use crate::spectrum::Spectrum;
 
 /// The least scale of a gap, as a share of σ's root mean square. It lets a constant σ be checked.
@@ -36,7 +37,7 @@ pub(super) struct Entries {
 }
 
 impl Entries {
-    pub(super) fn new(inputs: Inputs, sigma: Shared, size: usize) -> Result<Self> {
+    pub(super) fn new(inputs: Inputs, sigma: SyncBatch, size: usize) -> Result<Self> {
         error::same_size("the size of the setting's inputs", size, inputs.size())?;
         let mut entries = match inputs {
             Inputs::Symmetric(x) | Inputs::ZeroDiagonal(x) => {

@@ -16,14 +16,14 @@ use super::windows::{self, Bulk, Windows, ideal_spectrum};
 use super::{Claim, Evidence, Expected, Experiment, Observation, Plan, Quantity, diagnosis, of_setting};
 use crate::error::Result;
 use crate::law::Law;
-use crate::linalg::Shared;
 use crate::model::{Coefficients, EquivalentModel, Tail};
 use crate::setting::Setting;
+use crate::sigma::SyncBatch;
 use crate::spectrum::Spectrum;
 
 pub(super) struct Entrywise<'a, S> {
     setting: &'a S,
-    sigma: Shared<'a>,
+    sigma: SyncBatch<'a>,
     own: EquivalentModel,
     /// The claim, at the setting's own dimensions. For a claimed law, it has σ's own coefficients.
     model: EquivalentModel,
@@ -78,7 +78,12 @@ fn centred_model(setting: &impl Setting, coefficients: Coefficients, size: usize
 }
 
 impl<'a, S: Setting> Entrywise<'a, S> {
-    pub(super) fn new(setting: &'a S, sigma: Shared<'a>, own: EquivalentModel, claim: Option<Claim>) -> Result<Self> {
+    pub(super) fn new(
+        setting: &'a S,
+        sigma: SyncBatch<'a>,
+        own: EquivalentModel,
+        claim: Option<Claim>,
+    ) -> Result<Self> {
         let (model, claimed_law) = of_setting::claimed_model(setting, &own, claim)?;
         let own_law = own.law();
         // The eigenvalues of a Gram matrix are squares of entries, and so is their rounding.

@@ -9,10 +9,11 @@ use super::{Claim, Experiment, Subject};
 use crate::ensemble::stream;
 use crate::error::Result;
 use crate::law::Law;
-use crate::linalg::{self, Shared, flat};
+use crate::linalg::{self, flat};
 use crate::matrix::Symmetric;
 use crate::model::{EquivalentModel, Tail};
 use crate::setting::{Convergence, Setting};
+use crate::sigma::SyncBatch;
 use crate::trials::BATCH_FOOTPRINT;
 
 /// The size at which a setting's samplers are compared, where a draw at its own size would take too much memory.
@@ -89,7 +90,7 @@ pub(super) fn claimed_model(
 }
 
 /// The tail of σ(x) − αx under the law of the setting's inputs.
-pub(super) fn tail(setting: &impl Setting, sigma: Shared, own: &EquivalentModel, alpha: f64) -> Result<Tail> {
+pub(super) fn tail(setting: &impl Setting, sigma: SyncBatch, own: &EquivalentModel, alpha: f64) -> Result<Tail> {
     let (entries, variance) = setting.input_law();
     let deviation = variance.sqrt();
     Ok(match own.nodes() {

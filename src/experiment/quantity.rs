@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::number::pad;
 use crate::spectrum::Spectrum;
 
 /// Something that a check compares with the model.
@@ -47,8 +48,8 @@ impl Quantity {
 impl fmt::Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Quantile { percent } => f.pad(&format!("{percent}% quantile of Y")),
-            Self::ResidualQuantile { percent } => f.pad(&format!("{percent}% quantile of Y − αX")),
+            Self::Quantile { percent } => pad(f, &format!("{percent}% quantile of Y")),
+            Self::ResidualQuantile { percent } => pad(f, &format!("{percent}% quantile of Y − αX")),
             Self::Atoms => f.pad("atoms of Y"),
             Self::StandardDeviation => f.pad("standard deviation of Y"),
             Self::CrossMoment => f.pad("tr XY/N"),

@@ -5,8 +5,9 @@ use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 use super::Basis;
 use crate::activation::exp;
 use crate::error::Result;
-use crate::linalg::{Batch, add_scaled, dot, map_into};
+use crate::linalg::{add_scaled, dot, map_into};
 use crate::quadrature::{Domain, FULL_ACCURACY, Mesh, Nodes, Norm};
+use crate::sigma::Batch;
 
 /// (2π)^(−1/4).
 const ROOT_DENSITY_AT_ZERO: f64 = 0.631_618_777_746_064_7;

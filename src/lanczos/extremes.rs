@@ -16,7 +16,8 @@ use super::subspace::Subspace;
 use crate::ensemble::gaussian_matrix;
 use crate::error::{self, Error, Result};
 use crate::linalg;
-use crate::matrix::{Eigen, Operator, probe_generator};
+use crate::matrix::{Eigen, Operator};
+use crate::probes::probe_generator;
 
 /// The residual that is sought, relative to the eigenvalue; and the one that is promised, relative to ‖M‖.
 const TOLERANCE: f64 = 1e-10;

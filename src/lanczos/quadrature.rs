@@ -10,7 +10,8 @@ use super::recurrence::Recurrence;
 use super::rule::Rule;
 use crate::error::{self, Result};
 use crate::linalg;
-use crate::matrix::{Operator, apply_to_rows, check_symmetry, probe_generator, sign_probes};
+use crate::matrix::Operator;
+use crate::probes::{apply_to_rows, check_symmetry, probe_generator, sign_probes};
 use crate::progress::{Callback, Progress};
 
 /// Each probe's rule comes from a dense eigenproblem with one row a step.

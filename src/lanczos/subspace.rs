@@ -7,7 +7,8 @@ use ndarray::{Array2, ArrayView2, Axis, aview1, s};
 use super::orthogonal::orthogonalize;
 use crate::error::Result;
 use crate::linalg::{self, product};
-use crate::matrix::{Operator, apply_to_rows};
+use crate::matrix::Operator;
+use crate::probes::apply_to_rows;
 
 /// A direction with less than this share outside the subspace adds nothing but rounding.
 const LEAST_NEW: f64 = 1e-8;

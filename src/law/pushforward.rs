@@ -6,9 +6,10 @@ use num_complex::Complex64;
 
 use super::{reciprocal, semicircle};
 use crate::error::{Error, Result};
-use crate::linalg::{Batch, binary_scale, largest_magnitude};
+use crate::linalg::{binary_scale, largest_magnitude};
 use crate::quadrature::{Domain, NODES, Panel, RULE};
 use crate::roots;
+use crate::sigma::Batch;
 
 const MAX_PANELS: usize = 1 << 16;
 /// Values this close, relative to σ's size, are the two sides of a kink rather than of a jump.

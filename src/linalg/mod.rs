@@ -22,7 +22,7 @@ pub(crate) use memory::{check_shape, copy, flat, flat_mut, zeroed, zeros};
 pub(crate) use products::{gram, product, symmetric_product};
 pub(crate) use transpose::{mirror_lower, transpose_into};
 pub(crate) use vector::{
-    Batch, Shared, add_scaled, all_finite, binary_scale, divide, dot, largest_magnitude, map_into, norm, vectorized,
+    add_scaled, all_finite, binary_scale, divide, dot, largest_magnitude, map_into, norm, vectorized,
 };
 
 /// Runs two jobs, on two threads if they are `large` enough to repay that.

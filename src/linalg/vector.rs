@@ -92,27 +92,6 @@ pub(crate) fn map_into(outputs: &mut [f64], inputs: &[f64], function: impl Fn(f6
     )
 }
 
-/// A function together with its own [`map_into`] loop.
-///
-/// Behind `dyn`, the code that uses a user's closure is compiled once, while the loop still has the closure inlined.
-pub(crate) trait Batch {
-    fn at(&self, x: f64) -> f64;
-    fn map(&self, outputs: &mut [f64], inputs: &[f64]) -> bool;
-}
-
-/// A function that several threads may call.
-pub(crate) type Shared<'a> = &'a (dyn Batch + Sync);
-
-impl<F: Fn(f64) -> f64> Batch for F {
-    fn at(&self, x: f64) -> f64 {
-        self(x)
-    }
-
-    fn map(&self, outputs: &mut [f64], inputs: &[f64]) -> bool {
-        map_into(outputs, inputs, self)
-    }
-}
-
 /// Divides each value.
 pub(crate) fn divide(values: &mut [f64], divisor: f64) {
     vectorized(

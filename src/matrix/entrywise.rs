@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::Symmetric;
 use crate::error::{Error, Result};
-use crate::linalg::{self, Shared};
+use crate::linalg;
+use crate::sigma::SyncBatch;
 
 impl Symmetric {
     /// σ(√N·X)/√N, entry by entry: the matrix that the principle is about.
@@ -29,11 +30,11 @@ impl Symmetric {
     }
 
     /// [`Self::entrywise_scaled`] with a zero diagonal, on which σ is never called.
-    pub(crate) fn off_diagonal_scaled(&self, sigma: Shared) -> Result<Self> {
+    pub(crate) fn off_diagonal_scaled(&self, sigma: SyncBatch) -> Result<Self> {
         self.map_scaled(sigma, false)
     }
 
-    fn map_scaled(&self, sigma: Shared, with_diagonal: bool) -> Result<Self> {
+    fn map_scaled(&self, sigma: SyncBatch, with_diagonal: bool) -> Result<Self> {
         let root = (self.size() as f64).sqrt();
         if self.levels.is_empty() {
             return self.map_lower(&move |entry| round_off(entry * root), sigma, root, with_diagonal);
@@ -56,7 +57,7 @@ impl Symmetric {
     }
 
     /// σ(input(entry))/divisor, with σ called once for each entry of the lower triangle.
-    fn map_lower(&self, input: Shared, sigma: Shared, divisor: f64, with_diagonal: bool) -> Result<Self> {
+    fn map_lower(&self, input: SyncBatch, sigma: SyncBatch, divisor: f64, with_diagonal: bool) -> Result<Self> {
         let size = self.size();
         let mut entries = linalg::zeros(size, size)?;
         let rows = linalg::flat_mut(&mut entries).par_chunks_mut(size).enumerate();
@@ -74,7 +75,7 @@ impl Symmetric {
 pub(crate) fn map_row(
     outputs: &mut [f64],
     inputs: &[f64],
-    sigma: Shared,
+    sigma: SyncBatch,
     divisor: f64,
     (row, first): (usize, usize),
 ) -> Result<()> {

@@ -10,7 +10,6 @@ mod validate;
 pub(crate) use entrywise::map_row;
 use ndarray::{Array2, ArrayRef2, ArrayView2, Zip};
 pub use operator::{FnOperator, Operator};
-pub(crate) use operator::{apply_to_rows, check_symmetry, probe_generator, sign_probes};
 pub use spectral::Eigen;
 pub use split::Split;
 pub(crate) use validate::check_finite;

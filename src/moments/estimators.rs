@@ -6,7 +6,8 @@ use rand::Rng;
 use crate::error::{self, Result};
 use crate::estimate::Estimate;
 use crate::linalg;
-use crate::matrix::{Operator, Symmetric, apply_to_rows, check_symmetry, sign_probes};
+use crate::matrix::{Operator, Symmetric};
+use crate::probes::{apply_to_rows, check_symmetry, sign_probes};
 
 /// The highest order, and the longest word, of the estimators here.
 pub const MAX_ORDER: usize = 64;

@@ -4,7 +4,8 @@ use std::array;
 
 use super::{NODES, Panel, RULE};
 use crate::error::{Error, Result};
-use crate::linalg::{self, Batch, vectorized};
+use crate::linalg::{self, vectorized};
+use crate::sigma::Batch;
 
 /// The sense in which the integrand g = function · weight must be resolved.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -10,7 +10,8 @@ use super::search::{self, Jump};
 use super::tail::Tail;
 use super::{Domain, NODES, Nodes, Norm, Panel, RULE, accurate_sum};
 use crate::error::{self, Error, Result};
-use crate::linalg::{Batch, binary_scale};
+use crate::linalg::binary_scale;
+use crate::sigma::Batch;
 
 /// Enough for some 100 000 jumps, each located to the last bit.
 const MAX_PANELS: usize = 1 << 18;

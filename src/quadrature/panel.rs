@@ -3,7 +3,7 @@
 use super::rule::combine;
 use super::{NODES, RULE};
 use crate::error::{Error, Result};
-use crate::linalg::Batch;
+use crate::sigma::Batch;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Panel {

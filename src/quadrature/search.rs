@@ -4,7 +4,7 @@ use std::iter;
 
 use super::cell::Cell;
 use super::{Domain, NODES, Panel};
-use crate::linalg::Batch;
+use crate::sigma::Batch;
 
 /// A discontinuity of a function.
 pub(super) struct Jump {

@@ -6,9 +6,10 @@ use rayon::prelude::*;
 
 use crate::ensemble::gaussian_matrix;
 use crate::error::{Error, Result};
-use crate::linalg::{self, Shared};
+use crate::linalg;
 use crate::matrix::{Symmetric, check_finite, map_row};
 use crate::model::EquivalentModel;
+use crate::sigma::SyncBatch;
 use crate::spectrum::Spectrum;
 
 /// One draw of a [`Setting`](super::Setting), before σ.
@@ -76,7 +77,7 @@ impl Inputs {
     }
 
     /// The spectrum of [`Self::nonlinear`].
-    pub(crate) fn spectrum(self, sigma: Shared) -> Result<Spectrum> {
+    pub(crate) fn spectrum(self, sigma: SyncBatch) -> Result<Spectrum> {
         match self {
             Self::Rectangular(inputs) => gram_spectrum(&map_entries(&inputs, sigma)?),
             symmetric => symmetric.nonlinear(|x| sigma.at(x))?.spectrum(),
@@ -93,7 +94,7 @@ impl Inputs {
 }
 
 /// σ of each entry of an array in any memory order, as a row-major array.
-pub(crate) fn map_entries(inputs: &ArrayRef2<f64>, sigma: Shared) -> Result<Array2<f64>> {
+pub(crate) fn map_entries(inputs: &ArrayRef2<f64>, sigma: SyncBatch) -> Result<Array2<f64>> {
     let columns = inputs.ncols();
     let mut outputs = linalg::zeros(inputs.nrows(), columns)?;
     check_finite(inputs)?;

@@ -120,7 +120,6 @@ impl Spectrum {
     }
 
     /// The spectrum without the eigenvalues at these `ranks`, which ascend and count from 0 at the least eigenvalue.
-    #[allow(dead_code, reason = "for outliers in gaps")]
     pub(crate) fn without_ranks(&self, ranks: &[usize]) -> Result<Self> {
         let last = self.eigenvalues.len() - 1;
         error::at_most("the number of eigenvalues to drop", ranks.len(), last)?;
