@@ -18,6 +18,7 @@
 //! | measure a spectrum | [`Spectrum`], [`moments`], [`lanczos`] |
 //! | compute with limit laws | [`law`] |
 //! | go beyond Wigner matrices | [`setting`] |
+//! | predict the errors of a regression | [`learning`] |
 //! | get a verdict | [`check()`] |
 //!
 //! The folder `docs` has the conventions, the theory and the measured figures.
@@ -54,6 +55,9 @@ pub mod lanczos;
 
 mod model;
 pub mod setting;
+
+pub mod learning;
+
 mod simulate;
 
 pub mod experiment;

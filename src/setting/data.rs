@@ -115,6 +115,11 @@ impl Data {
         if let Source::Rows(rows) = &self.source { Some(rows) } else { None }
     }
 
+    /// Whether the rows are Gaussian or spherical, with no covariance.
+    pub(crate) fn is_white(&self) -> bool {
+        self.white_length().is_some()
+    }
+
     /// The length of the rows, if the data is white.
     pub(super) fn white_length(&self) -> Option<Length> {
         if let Source::White(length) = self.source { Some(length) } else { None }
@@ -143,7 +148,7 @@ impl Data {
         self.inputs as f64 / self.anisotropy()
     }
 
-    pub(super) fn with_samples(&self, samples: usize) -> Self {
+    pub(crate) fn with_samples(&self, samples: usize) -> Self {
         Self { samples, ..self.clone() }
     }
 
@@ -161,7 +166,7 @@ impl Data {
     }
 
     /// Draws the rows, or copies the given ones.
-    pub(super) fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Array2<f64>> {
+    pub(crate) fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Array2<f64>> {
         let white = |length, rng: &mut R| {
             inner_products::leading_coordinates(self.samples, self.inputs, self.inputs, length, rng)
         };

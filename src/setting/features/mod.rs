@@ -48,8 +48,8 @@ pub enum Side {
 /// ```
 #[derive(Clone, Debug)]
 pub struct RandomFeatures {
-    pub(super) data: Data,
-    pub(super) width: usize,
+    pub(crate) data: Data,
+    pub(crate) width: usize,
     side: Side,
 }
 
@@ -156,7 +156,7 @@ impl RandomFeatures {
 }
 
 /// The inner products of the rows of `left` with those of `right`, over √`inputs`.
-pub(super) fn preactivations(left: &Array2<f64>, right: &Array2<f64>, inputs: usize) -> Result<Array2<f64>> {
+pub(crate) fn preactivations(left: &Array2<f64>, right: &Array2<f64>, inputs: usize) -> Result<Array2<f64>> {
     Ok(linalg::product(left.view(), right.t())? / (inputs as f64).sqrt())
 }
 

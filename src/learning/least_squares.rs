@@ -19,9 +19,18 @@ use crate::matrix::Symmetric;
 /// An eigenvalue above this share of the largest has ten good digits, and counts as strong.
 const STRONG: f64 = 1e-6;
 
+/// How the matrix M is made from the features.
+#[derive(Clone, Copy)]
+enum Shape {
+    /// There are no more samples than features, and M is the features.
+    Wide,
+    /// There are more samples, and M is the transpose.
+    Tall,
+}
+
 /// What all levels of one regression share.
 struct Problem {
-    is_wide: bool,
+    shape: Shape,
     penalty: f64,
     /// The largest eigenvalue that the rounding of the features can make.
     rounding: f64,
@@ -34,12 +43,16 @@ pub(super) fn fit(features: &Array2<f64>, labels: &Array2<f64>, penalty: f64) ->
     let mut scaled = linalg::copy(features)?;
     scaled /= unit;
 
-    // A sum of n terms has a rounding error of about ε·√n of their size.
+    // A sum of n terms has a rounding error of about ε·√n of their magnitude.
     let (samples, width) = scaled.dim();
     let rounding = samples.max(width) as f64 * (f64::EPSILON * linalg::norm(linalg::flat(&scaled))).powi(2);
-    let problem = Problem { is_wide: samples <= width, penalty: penalty / unit / unit, rounding };
 
-    let matrix = if problem.is_wide { scaled.view() } else { scaled.t() };
+    let shape = if samples <= width { Shape::Wide } else { Shape::Tall };
+    let problem = Problem { shape, penalty: penalty / unit / unit, rounding };
+    let matrix = match shape {
+        Shape::Wide => scaled.view(),
+        Shape::Tall => scaled.t(),
+    };
     Ok(problem.solve(matrix, labels.view())? / unit)
 }
 
@@ -49,8 +62,11 @@ impl Problem {
         let eigen = Symmetric::from_computed(linalg::gram(1.0, matrix)?)?.eigen()?;
         let largest = linalg::largest_magnitude(eigen.eigenvalues());
         if largest <= self.rounding {
-            let coefficients = if self.is_wide { matrix.ncols() } else { matrix.nrows() };
-            return linalg::zeros(coefficients, labels.ncols());
+            let width = match self.shape {
+                Shape::Wide => matrix.ncols(),
+                Shape::Tall => matrix.nrows(),
+            };
+            return linalg::zeros(width, labels.ncols());
         }
 
         let least = (STRONG * largest).max(self.rounding);
@@ -63,10 +79,9 @@ impl Problem {
             let coordinates = product(strong.t(), vectors)? / (&values + shift);
             product(strong, coordinates.view())
         };
-        let fit = if self.is_wide {
-            product(matrix.t(), invert(labels, self.penalty)?.view())?
-        } else {
-            invert(product(matrix, labels)?.view(), self.penalty)?
+        let fit = match self.shape {
+            Shape::Wide => product(matrix.t(), invert(labels, self.penalty)?.view())?,
+            Shape::Tall => invert(product(matrix, labels)?.view(), self.penalty)?,
         };
         if weak_count == 0 {
             return Ok(fit);
@@ -77,10 +92,9 @@ impl Problem {
         let leak = invert(product(matrix, rest.t())?.view(), 0.0)?;
         rest -= &product(leak.t(), matrix)?;
 
-        let weak_fit = if self.is_wide {
-            self.solve(rest.view(), product(weak.t(), labels)?.view())?
-        } else {
-            product(weak, self.solve(rest.view(), labels)?.view())?
+        let weak_fit = match self.shape {
+            Shape::Wide => self.solve(rest.view(), product(weak.t(), labels)?.view())?,
+            Shape::Tall => product(weak, self.solve(rest.view(), labels)?.view())?,
         };
         Ok(fit + weak_fit)
     }

@@ -1,16 +1,13 @@
-//! Ridge regression on random features.
+//! A ridge regression, and its errors.
 
-mod limit;
-mod simulate;
-
-use crate::error::{self, Error, Result};
+use crate::error::{self, Result};
 
 /// A regression of y = b·x + noise on the features σ(Wx/√inputs)/√width.
 ///
 /// The fit a minimises Σ(yᵢ − predictionᵢ)² + penalty·‖a‖². A penalty of 0 gives the fit of least norm.
 ///
 /// ```
-/// use gep::{activation::relu, prelude::*, setting::{Data, RandomFeatures, Ridge}};
+/// use gep::{activation::relu, learning::Ridge, prelude::*, setting::{Data, RandomFeatures}};
 ///
 /// let model = RandomFeatures::new(Data::gaussian(900, 300)?, 450)?.equivalent_model(relu)?;
 /// let risk = model.ridge(Ridge::new(0.01).signal_variance(1.0).noise_variance(0.25))?;
@@ -19,9 +16,9 @@ use crate::error::{self, Error, Result};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ridge {
-    penalty: f64,
-    signal: f64,
-    noise: f64,
+    pub(super) penalty: f64,
+    pub(super) signal: f64,
+    pub(super) noise: f64,
 }
 
 impl Ridge {
@@ -40,10 +37,11 @@ impl Ridge {
         Self { noise: variance, ..self }
     }
 
-    fn validate(self) -> Result<Self> {
+    pub(super) fn validate(self) -> Result<()> {
         error::non_negative("the penalty", self.penalty)?;
         error::non_negative("the signal's variance", self.signal)?;
-        error::non_negative("the noise's variance", self.noise).map(|_| self)
+        error::non_negative("the noise's variance", self.noise)?;
+        Ok(())
     }
 }
 
@@ -51,10 +49,10 @@ impl Ridge {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Risk {
-    bias: f64,
-    variance: f64,
-    test_error: f64,
-    training_error: f64,
+    pub(super) bias: f64,
+    pub(super) variance: f64,
+    pub(super) test_error: f64,
+    pub(super) training_error: f64,
 }
 
 impl Risk {
@@ -78,8 +76,3 @@ impl Risk {
         self.variance
     }
 }
-
-const NO_THEORY: Error = Error::Unsupported {
-    request: "ridge regression in this setting",
-    reason: "its theory needs `RandomFeatures` of Gaussian or spherical data, and does not hold for given or correlated data",
-};
