@@ -25,7 +25,9 @@ mod algebra;
 mod atoms;
 mod band;
 mod continuous;
+mod distance;
 mod free;
+mod interpolant;
 mod pushforward;
 pub(crate) mod semicircle;
 mod traits;
@@ -34,6 +36,7 @@ use std::sync::Arc;
 
 use atoms::Atoms;
 use continuous::Continuous;
+pub(crate) use distance::Stretch;
 use num_complex::Complex64;
 
 use crate::error::{self, Result};

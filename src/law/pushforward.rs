@@ -4,6 +4,7 @@
 
 use num_complex::Complex64;
 
+use super::interpolant::Interpolant;
 use super::{reciprocal, semicircle};
 use crate::error::{Error, Result};
 use crate::linalg::{binary_scale, largest_magnitude};
@@ -27,31 +28,13 @@ pub(super) struct Pushforward {
 /// An interval of x on which σ is strictly monotone.
 #[derive(Debug)]
 struct Piece {
-    polynomial: Polynomial,
+    polynomial: Interpolant,
     /// The ends, in the order in which σ rises, as (x, σ(x)).
     ends: [(f64, f64); 2],
     mass: f64,
 }
 
-#[derive(Clone, Debug)]
-struct Polynomial {
-    panel: Panel,
-    slopes: [f64; NODES],
-}
-
-impl Polynomial {
-    fn at(&self, values: &[f64; NODES], x: f64) -> f64 {
-        RULE.interpolate(values, ((x - self.panel.middle()) / (0.5 * self.panel.width())).clamp(-1.0, 1.0))
-    }
-
-    fn value(&self, x: f64) -> f64 {
-        self.at(&self.panel.values, x)
-    }
-
-    fn slope(&self, x: f64) -> f64 {
-        self.at(&self.slopes, x) / (0.5 * self.panel.width())
-    }
-
+impl Interpolant {
     /// The panel's ends, and the extrema between them that the values' `rounding` does not explain.
     fn turning_points(&self, rounding: f64) -> Vec<f64> {
         let nodes = Panel::nodes(self.panel.low, self.panel.high).into_iter().zip(self.slopes);
@@ -121,7 +104,7 @@ impl Pushforward {
                 continue;
             }
             let blur = rounding + 64.0 * panel.noise((least, most), STEEPEST);
-            let polynomial = Polynomial { slopes: RULE.differentiate(&panel.values), panel };
+            let polynomial = Interpolant::new(panel);
             for pair in polynomial.turning_points(rounding).windows(2) {
                 // Neighbours share their end exactly, so that no value is counted twice or missed.
                 let first = polynomial.value(pair[0]);

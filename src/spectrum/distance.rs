@@ -3,42 +3,63 @@
 use rayon::prelude::*;
 
 use super::Spectrum;
-use crate::law::Law;
-use crate::quadrature::{accurate_sum, integrate};
+use crate::law::{Law, Stretch};
+use crate::quadrature::integrate;
 use crate::roots;
 
 /// A density with more mass than this within rounding of an eigenvalue is piled up there. An ordinary one has about
 /// 1e-13, which is left alone so that the distance stays exact.
 const PILE: f64 = 1e-9;
 
+/// Where a difference is this close to its chord at the middle, it is nearly straight and Simpson's rule serves.
+const NEARLY_STRAIGHT: f64 = 1e-6;
+
+/// The tolerance for the mean of a difference that is more curved than that.
+const MEAN_TOLERANCE: f64 = 1e-12;
+
 /// What a spectrum can be compared with: a [`Law`] or another [`Spectrum`].
 pub trait Comparable: sealed::Sealed {}
 
 mod sealed {
     pub trait Sealed {
-        /// The law, and how far rounding may have moved its atoms.
-        fn parts(&self) -> (&crate::law::Law, f64);
+        /// The distribution, exactly as it is stored.
+        fn distribution(&self) -> &crate::law::Law;
+
+        /// How far rounding may have moved its atoms.
+        fn rounding(&self) -> f64;
     }
 }
 
 impl Comparable for Law {}
 impl sealed::Sealed for Law {
-    fn parts(&self) -> (&Law, f64) {
-        (self, 0.0)
+    fn distribution(&self) -> &Law {
+        self
+    }
+
+    fn rounding(&self) -> f64 {
+        0.0
     }
 }
 
 impl Comparable for Spectrum {}
 impl sealed::Sealed for Spectrum {
-    fn parts(&self) -> (&Law, f64) {
-        (self.measure(), self.resolution)
+    fn distribution(&self) -> &Law {
+        self.measure()
+    }
+
+    fn rounding(&self) -> f64 {
+        self.resolution
     }
 }
 
 impl<T: Comparable> Comparable for &T {}
 impl<T: Comparable> sealed::Sealed for &T {
-    fn parts(&self) -> (&Law, f64) {
-        (*self).parts()
+    fn distribution(&self) -> &Law {
+        (*self).distribution()
+    }
+
+    fn rounding(&self) -> f64 {
+        (*self).rounding()
     }
 }
 
@@ -60,8 +81,8 @@ impl Spectrum {
     /// # Ok::<(), gep::Error>(())
     /// ```
     pub fn ks_distance(&self, other: &impl Comparable) -> f64 {
-        let (law, resolution) = other.parts();
-        let slack = self.resolution.max(resolution);
+        let law = other.distribution();
+        let slack = self.resolution.max(other.rounding());
         let count = self.eigenvalues.len() as f64;
 
         // The gap at one eigenvalue, if the law's distribution function goes from `before` to `after` there.
@@ -98,35 +119,47 @@ impl Spectrum {
     /// # Ok::<(), gep::Error>(())
     /// ```
     pub fn wasserstein_distance(&self, other: &impl Comparable) -> f64 {
-        let (own, law) = (self.measure(), other.parts().0);
-        let mut cuts = [own.landmarks(), law.landmarks()].concat();
-        cuts.sort_by(f64::total_cmp);
-        cuts.dedup();
-        let area = |cell: &[f64]| area_between(law, own.cdf(cell[0]), cell[0], cell[1]);
-        accurate_sum(cuts.par_windows(2).with_min_len(128).map(area).collect::<Vec<_>>())
+        /// A stretch costs only a few values of the law, so a thread takes many at a time.
+        const BATCH: usize = 128;
+
+        other.distribution().area_between(self.measure(), BATCH, monotone_area)
     }
 }
 
-/// The area between a `level` and the law's distribution function, over a cell with no landmark inside.
-fn area_between(law: &Law, level: f64, low: f64, high: f64) -> f64 {
-    let gap = |x: f64| law.cdf(x) - level - if x == high { law.mass_at(x) } else { 0.0 };
-    if !law.has_density(low, high) {
-        return gap(low).abs() * (high - low);
+/// A value of the difference between two distribution functions.
+#[derive(Clone, Copy)]
+struct Point {
+    x: f64,
+    difference: f64,
+}
+
+/// The area between the two distribution functions on a stretch. The spectrum's is constant there, so they cross at
+/// most once.
+fn monotone_area(stretch: &Stretch) -> f64 {
+    let difference = |x: f64| stretch.difference(x);
+    let start = Point { x: stretch.low, difference: difference(stretch.low) };
+    let end = Point { x: stretch.high, difference: difference(stretch.high) };
+    if start.difference * end.difference >= 0.0 {
+        return one_signed_area(stretch, start, end);
     }
-    let one_signed = |(a, at_a): (f64, f64), (b, at_b): (f64, f64)| {
-        let (middle, chord) = (gap(a.midpoint(b)), at_a.midpoint(at_b));
-        let mean = if (middle - chord).abs() < 1e-6 {
-            (2.0 * middle + chord) / 3.0 // Simpson's rule
-        } else {
-            // The offset makes the tolerance absolute.
-            integrate(|t| 2.0 + gap(a + t * (b - a)), vec![0.0, 1.0], 1e-12).unwrap_or(f64::NAN) - 2.0
-        };
-        mean.abs() * (b - a)
+
+    let crossing = Point { x: roots::between(difference, start.x, end.x), difference: 0.0 };
+    one_signed_area(stretch, start, crossing) + one_signed_area(stretch, crossing, end)
+}
+
+/// The area between two points with no crossing between them.
+fn one_signed_area(stretch: &Stretch, start: Point, end: Point) -> f64 {
+    /// This keeps the integrand away from 0, which turns the relative tolerance into an absolute one.
+    const OFFSET: f64 = 2.0;
+
+    let width = end.x - start.x;
+    let middle = stretch.difference(start.x.midpoint(end.x));
+    let chord = start.difference.midpoint(end.difference);
+    let mean = if (middle - chord).abs() < NEARLY_STRAIGHT {
+        (2.0 * middle + chord) / 3.0
+    } else {
+        let raised = |t: f64| OFFSET + stretch.difference(start.x + t * width);
+        integrate(raised, vec![0.0, 1.0], MEAN_TOLERANCE).unwrap_or(f64::NAN) - OFFSET
     };
-    let (start, end) = ((low, gap(low)), (high, gap(high)));
-    if start.1 * end.1 >= 0.0 {
-        return one_signed(start, end);
-    }
-    let crossing = (roots::between(gap, low, high), 0.0);
-    one_signed(start, crossing) + one_signed(crossing, end)
+    mean.abs() * width
 }

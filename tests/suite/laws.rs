@@ -550,3 +550,110 @@ proptest! {
         conform(&law, 1e-8);
     }
 }
+
+/// Checks both distances, in both directions.
+#[track_caller]
+fn assert_distances(first: &Law, second: &Law, kolmogorov: f64, wasserstein: f64) {
+    for (one, other) in [(first, second), (second, first)] {
+        close(one.ks_distance(other), kolmogorov, 1e-9);
+        close(one.wasserstein_distance(other), wasserstein, 1e-9);
+    }
+}
+
+/// The distribution function of the semicircle on [−2, 2].
+fn semicircle_cdf(x: f64) -> f64 {
+    0.5 + x * (4.0 - x * x).sqrt() / (4.0 * PI) + (0.5 * x).asin() / PI
+}
+
+#[test]
+fn distances_between_semicircles() {
+    let law = Law::semicircle(1.0).unwrap();
+    assert_distances(&law, &law, 0.0, 0.0);
+
+    for shift in [1e-7, 0.3, 3.9, 4.0, 10.0_f64] {
+        let kolmogorov = 2.0 * semicircle_cdf((0.5 * shift).min(2.0)) - 1.0;
+        assert_distances(&law, &law.affine(1.0, shift).unwrap(), kolmogorov, shift);
+    }
+
+    // The densities cross at ±2s/√(1 + s²), and E|x| = 8/(3π).
+    for scale in [1e-12, 1e-4, 0.5, 0.999_f64] {
+        let crossing = 2.0 / scale.hypot(1.0);
+        let kolmogorov = semicircle_cdf(crossing) - semicircle_cdf(scale * crossing);
+        for centre in [0.0, 1.0] {
+            let wide = law.affine(1.0, centre).unwrap();
+            let narrow = law.affine(scale, centre).unwrap();
+            assert_distances(&wide, &narrow, kolmogorov, (1.0 - scale) * 8.0 / (3.0 * PI));
+        }
+    }
+}
+
+#[test]
+fn distances_with_atoms() {
+    let origin = Law::point_mass(0.0).unwrap();
+    let coin = Law::discrete(&[0.0, 2.0], &[1.0, 3.0]).unwrap();
+    assert_distances(&origin, &origin, 0.0, 0.0);
+    assert_distances(&origin, &coin, 0.75, 1.5);
+    assert_distances(&origin, &Law::marchenko_pastur(4.0).unwrap(), 0.25, 1.0);
+    assert_distances(&Law::semicircle(1.0).unwrap(), &Law::spectral(relu).unwrap(), 0.5, 4.0 / (3.0 * PI));
+}
+
+#[test]
+fn distances_at_hard_edges_and_cusps() {
+    // The square of a semicircular variable has the Marchenko–Pastur law of ratio 1.
+    let square = Law::marchenko_pastur(1.0).unwrap();
+    assert_distances(&square, &Law::spectral(|x| x * x).unwrap(), 0.0, 0.0);
+
+    // A falling density loses most at its edge, which a shift uncovers.
+    let product = square.sample_covariance(1.0).unwrap().sample_covariance(1.0).unwrap();
+    for law in [&square, &product] {
+        for shift in [1e-12, 0.1] {
+            for side in [1.0, -1.0] {
+                let shifted = law.affine(side, side * shift).unwrap();
+                assert_distances(&law.affine(side, 0.0).unwrap(), &shifted, law.cdf(shift), shift);
+            }
+        }
+    }
+
+    // The density of x³ peaks at 0, inside its band.
+    let cube = Law::spectral(|x| x.powi(3)).unwrap();
+    assert_distances(&cube, &cube.affine(1.0, 2e-3).unwrap(), 2.0 * semicircle_cdf(0.1) - 1.0, 2e-3);
+}
+
+prop_compose! {
+    fn random_law()(points in prop::collection::vec(0.1..2.0, 1..4), parameter in 0.1..2.0_f64, kind in 0..5) -> Law {
+        let atoms = Law::empirical(&points).unwrap();
+        let law = match kind {
+            0 => Ok(atoms),
+            1 => atoms.add_semicircle(0.1 * parameter.powi(3)),
+            2 => atoms.sample_covariance(parameter),
+            3 => atoms.add_marchenko_pastur(0.2, -parameter),
+            _ => Law::spectral(|x| points[0] + (2.0 * parameter * x).sin() + 0.3 * x),
+        };
+        law.unwrap()
+    }
+}
+
+proptest! {
+    #![proptest_config(cases(30))]
+
+    /// Both distribution functions rise, so their values on a grid bound their difference between its points.
+    #[test]
+    fn distances_between_laws_agree_with_a_grid(first in random_law(), second in random_law()) {
+        const STEPS: u32 = 4000;
+        let low = first.support().0.min(second.support().0) - 0.01;
+        let high = first.support().1.max(second.support().1) + 0.01;
+        let step = (high - low) / f64::from(STEPS);
+        let grid = (0..=STEPS).map(|index| low + step * f64::from(index));
+        let levels: Vec<[f64; 2]> = grid.map(|x| [first.cdf(x), second.cdf(x)]).collect();
+
+        let gaps = levels.iter().map(|[f, g]| (f - g).abs());
+        let bounds = levels.windows(2).map(|pair| (pair[1][0] - pair[0][1]).max(pair[1][1] - pair[0][0]));
+        let kolmogorov = first.ks_distance(&second);
+        assert!(kolmogorov >= gaps.clone().fold(0.0, f64::max) - 1e-9);
+        assert!(kolmogorov <= bounds.fold(0.0, f64::max) + 1e-9);
+
+        // The gap varies by at most 2 in all, so the trapezoidal rule is within one step.
+        close(first.wasserstein_distance(&second), step * gaps.sum::<f64>(), step);
+        close(first.wasserstein_distance(&first.affine(1.0, 0.01).unwrap()), 0.01, 1e-9);
+    }
+}
