@@ -41,6 +41,7 @@ mod trials;
 pub mod activation;
 pub mod hermite;
 pub mod law;
+mod tracy_widom;
 
 pub mod spectrum;
 
@@ -78,6 +79,7 @@ pub use num_complex::Complex64;
 pub use progress::Progress;
 pub use simulate::{Simulation, simulate};
 pub use spectrum::Spectrum;
+pub use tracy_widom::TracyWidom;
 pub use {ndarray, rand};
 
 /// The traits whose methods the crate's calls need: `use gep::prelude::*`.

@@ -23,4 +23,5 @@ mod settings;
 mod snapshots;
 mod spectra;
 mod stress;
+mod tracy_widom;
 mod verdicts;
