@@ -25,6 +25,11 @@ pub(crate) use vector::{
     add_scaled, all_finite, binary_scale, divide, dot, largest_magnitude, map_into, norm, vectorized,
 };
 
+/// The columns in one job's share of a matrix: few enough to give several threads work, and enough for fast products.
+fn columns_per_job(columns: usize) -> usize {
+    (columns / 4).next_multiple_of(16).clamp(64, 256)
+}
+
 /// Runs two jobs, on two threads if they are `large` enough to repay that.
 fn join_if<A: Send, B: Send>(
     large: bool,

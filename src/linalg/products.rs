@@ -16,6 +16,7 @@ pub(crate) fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Result<A
     check_usable()?;
     let mut result = zeros(left.nrows(), right.ncols())?;
     let rows = block_rows(left.nrows());
+
     let blocks = result.axis_chunks_iter_mut(Axis(0), rows).into_par_iter().zip(left.axis_chunks_iter(Axis(0), rows));
     blocks.for_each(|(block, left)| multiply(block, 1.0, left, right));
     Ok(result)
@@ -27,6 +28,7 @@ pub(crate) fn symmetric_product(factor: f64, left: ArrayView2<f64>, right: Array
     let size = left.nrows();
     let mut result = zeros(size, size)?;
     let rows = block_rows(size) / 2;
+
     result.axis_chunks_iter_mut(Axis(0), rows).into_par_iter().enumerate().for_each(|(index, mut block)| {
         let start = index * rows;
         let end = start + block.nrows();
@@ -34,6 +36,7 @@ pub(crate) fn symmetric_product(factor: f64, left: ArrayView2<f64>, right: Array
         let right = right.slice(s![..end, ..]);
         multiply(block.slice_mut(s![.., ..end]), factor, left, right.t());
     });
+
     mirror_lower(result.view_mut());
     Ok(result)
 }
@@ -43,6 +46,7 @@ pub(crate) fn gram(factor: f64, rows: ArrayView2<f64>) -> Result<Array2<f64>> {
     symmetric_product(factor, rows, rows)
 }
 
+/// A column-major matrix of zeros.
 pub(super) fn column_major(rows: usize, columns: usize) -> Array2<f64> {
     Array2::zeros((rows, columns).f())
 }

@@ -9,7 +9,7 @@ use ndarray::{Array2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
 use super::products::times;
-use super::{SingleThreaded, flat_mut, multiply};
+use super::{SingleThreaded, columns_per_job, flat_mut, multiply};
 
 /// Reflections that are applied together.
 const BLOCK: usize = 64;
@@ -44,8 +44,7 @@ impl<'a> Reflections<'a> {
     pub(super) fn apply(&self, mut vectors: ArrayViewMut2<f64>) {
         let _guard = SingleThreaded::new();
         let size = vectors.nrows();
-        // Narrow enough to give several threads work, and wide enough for fast products.
-        let width = (vectors.ncols() / 4).next_multiple_of(16).clamp(64, 256);
+        let width = columns_per_job(vectors.ncols());
 
         vectors.axis_chunks_iter_mut(Axis(1), width).into_par_iter().for_each(|mut vectors| {
             for Block { t, v } in self.blocks.iter().rev() {

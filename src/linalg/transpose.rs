@@ -8,6 +8,12 @@ use super::join_if;
 
 /// The entries in a cache line.
 const LINE: usize = 8;
+/// A block with more rows or columns than this is halved, so that the part at work fits in the cache.
+const LARGEST_BLOCK: usize = 128;
+/// Above this size, the parts of a mirrored matrix are worth a thread each.
+const SHARED_SIZE: usize = 256;
+/// Above this many entries, the halves of a transposed block are worth a thread each.
+const SHARED_ENTRIES: usize = 1 << 15;
 
 /// Copies the lower triangle of a square matrix with contiguous rows over the upper one.
 pub(crate) fn mirror_lower(mut matrix: ArrayViewMut2<f64>) {
@@ -20,25 +26,41 @@ pub(crate) fn mirror_lower(mut matrix: ArrayViewMut2<f64>) {
         }
         return;
     }
+
     let half = (size / 2).next_multiple_of(LINE);
     let (top, bottom) = matrix.split_at(Axis(0), half);
-    let ((first, upper), (lower, second)) = (top.split_at(Axis(1), half), bottom.split_at(Axis(1), half));
-    let diagonal = || join_if(size > 256, || mirror_lower(first), || mirror_lower(second));
-    join_if(size > 256, diagonal, || transpose_into(upper, lower.view()));
+    let (top_left, top_right) = top.split_at(Axis(1), half);
+    let (bottom_left, bottom_right) = bottom.split_at(Axis(1), half);
+
+    let large = size > SHARED_SIZE;
+    let diagonal_blocks = || join_if(large, || mirror_lower(top_left), || mirror_lower(bottom_right));
+    join_if(large, diagonal_blocks, || transpose_into(top_right, bottom_left.view()));
 }
 
 /// Writes the transpose of `source`. Both matrices have contiguous rows.
-pub(crate) fn transpose_into(mut target: ArrayViewMut2<f64>, source: ArrayView2<f64>) {
+pub(crate) fn transpose_into(target: ArrayViewMut2<f64>, source: ArrayView2<f64>) {
     let (rows, columns) = target.dim();
-    if rows.max(columns) > 128 {
-        let axis = usize::from(columns > rows);
-        let half = (rows.max(columns) / 2).next_multiple_of(LINE);
-        let (targets, sources) = (target.split_at(Axis(axis), half), source.split_at(Axis(1 - axis), half));
-        let large = rows * columns > 1 << 15;
-        join_if(large, || transpose_into(targets.0, sources.0), || transpose_into(targets.1, sources.1));
-        return;
+    if rows.max(columns) <= LARGEST_BLOCK {
+        return transpose_block(target, source);
     }
-    let (whole_rows, whole_columns) = (rows - rows % LINE, columns - columns % LINE);
+
+    let longer_axis = usize::from(columns > rows);
+    let half = (rows.max(columns) / 2).next_multiple_of(LINE);
+    let (first_target, second_target) = target.split_at(Axis(longer_axis), half);
+    let (first_source, second_source) = source.split_at(Axis(1 - longer_axis), half);
+    join_if(
+        rows * columns > SHARED_ENTRIES,
+        || transpose_into(first_target, first_source),
+        || transpose_into(second_target, second_source),
+    );
+}
+
+/// Transposes a small block, in square tiles whose rows are one cache line long.
+fn transpose_block(mut target: ArrayViewMut2<f64>, source: ArrayView2<f64>) {
+    // The last rows and columns, which fill no tile.
+    let (rows, columns) = target.dim();
+    let whole_rows = rows - rows % LINE;
+    let whole_columns = columns - columns % LINE;
     target.slice_mut(s![whole_rows.., ..]).assign(&source.t().slice(s![whole_rows.., ..]));
     target.slice_mut(s![.., whole_columns..]).assign(&source.t().slice(s![.., whole_columns..]));
 
@@ -46,6 +68,7 @@ pub(crate) fn transpose_into(mut target: ArrayViewMut2<f64>, source: ArrayView2<
         source.into_outer_iter().map(|row| row.to_slice().expect("rows are contiguous")).collect();
     let mut targets: Vec<&mut [f64]> =
         target.into_outer_iter_mut().map(|row| row.into_slice().expect("rows are contiguous")).collect();
+
     for (down, targets) in targets.chunks_exact_mut(LINE).enumerate() {
         for (across, sources) in sources.chunks_exact(LINE).enumerate() {
             let tile: [[f64; LINE]; LINE] = array::from_fn(|i| sources[i].as_chunks().0[down]);

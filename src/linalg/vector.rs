@@ -1,6 +1,11 @@
 //! Operations on slices, with the processor's vector instructions chosen at run time.
 
+use std::ops::Range;
+
 use pulp::{Arch, Simd, WithSimd};
+
+/// Norms whose squares are far from both overflow and underflow, so that a plain sum of squares is accurate.
+const SAFE_NORMS: Range<f64> = 1e-140..1e140;
 
 /// Runs `work`, compiled for the widest vector instructions that this processor has.
 #[inline(always)]
@@ -24,13 +29,16 @@ fn reduce(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64, combine: impl Fn
     vectorized(
         #[inline(always)]
         || {
-            let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+            let (a, a_rest) = a.as_chunks::<LANES>();
+            let (b, b_rest) = b.as_chunks::<LANES>();
+
             let mut lanes = [0.0; LANES];
             for (a, b) in a.iter().zip(b) {
                 for i in 0..LANES {
                     lanes[i] = combine(lanes[i], term(a[i], b[i]));
                 }
             }
+
             let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b));
             rest.chain(lanes).fold(0.0, &combine)
         },
@@ -41,29 +49,35 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     reduce(a, b, |a, b| a * b, |sum, term| sum + term)
 }
 
-/// Whether no value is NaN or infinite: only those leave anything when multiplied by 0.
+/// Whether no value is NaN or infinite: 0 times either is NaN, and 0 times any other number is 0.
 pub(crate) fn all_finite(values: &[f64]) -> bool {
     reduce(values, values, |value, _| 0.0 * value, |sum, term| sum + term) == 0.0
 }
 
 /// The largest absolute value. NaN is passed over.
 pub(crate) fn largest_magnitude(values: &[f64]) -> f64 {
-    reduce(values, values, |value, _| value.abs(), |largest, size| if size > largest { size } else { largest })
+    let larger = |largest: f64, magnitude: f64| if magnitude > largest { magnitude } else { largest };
+    reduce(values, values, |value, _| value.abs(), larger)
 }
 
 /// The Euclidean norm, without overflow or underflow on the way.
 pub(crate) fn norm(values: &[f64]) -> f64 {
     let plain = dot(values, values).sqrt();
-    if (1e-140..1e140).contains(&plain) {
+    if SAFE_NORMS.contains(&plain) {
         return plain;
     }
+
     let scale = binary_scale(largest_magnitude(values));
     scale * reduce(values, values, |value, _| (value / scale).powi(2), |sum, term| sum + term).sqrt()
 }
 
 /// The power of two at or just below `magnitude`, by which numbers divide exactly. Its reciprocal is finite.
 pub(crate) fn binary_scale(magnitude: f64) -> f64 {
-    if magnitude == 0.0 { 1.0 } else { libm::ldexp(1.0, libm::ilogb(magnitude).clamp(-1022, 1023)) }
+    if magnitude == 0.0 {
+        return 1.0;
+    }
+    let normal_exponent = libm::ilogb(magnitude).clamp(f64::MIN_EXP - 1, f64::MAX_EXP - 1);
+    libm::ldexp(1.0, normal_exponent)
 }
 
 /// `target += factor · source`.

@@ -29,14 +29,14 @@ fn checked(name: &str, routine: impl FnOnce(&mut c_int)) -> Result<()> {
 }
 
 /// The size of a matrix that LAPACK can take as it lies.
-fn size_of(matrix: &Array2<f64>) -> usize {
+fn checked_size(matrix: &Array2<f64>) -> usize {
     assert!(!matrix.is_empty() && matrix.is_square() && matrix.is_standard_layout());
     matrix.nrows()
 }
 
 /// The ascending eigenvalues of a row-major symmetric matrix, by `dsyevd`.
 pub(crate) fn eigenvalues(mut matrix: Array2<f64>) -> Result<Vec<f64>> {
-    let size = size_of(&matrix);
+    let size = checked_size(&matrix);
     let mut values = vec![0.0; size];
     let mut workspace = zeroed((BLOCK + 2) * size)?;
 
@@ -54,9 +54,10 @@ pub(crate) fn eigenvalues(mut matrix: Array2<f64>) -> Result<Vec<f64>> {
 
 /// The ascending eigenvalues of a row-major symmetric matrix, and its eigenvectors as columns.
 ///
-/// These are the steps of `dsyevd`, but for the last, which runs at half the speed of matrix products there.
+/// These are the steps of `dsyevd`. Only the last, which reflects the eigenvectors back, is left to [`Reflections`]:
+/// LAPACK's own runs at half the speed of matrix products.
 pub(crate) fn eigenpairs(mut matrix: Array2<f64>) -> Result<(Vec<f64>, Array2<f64>)> {
-    let size = size_of(&matrix);
+    let size = checked_size(&matrix);
     let mut values = vec![0.0; size];
     let mut beside = vec![0.0; size];
     let mut scalars = vec![0.0; size];

@@ -35,7 +35,9 @@ fn borrow(view: ArrayView2<'_, f64>) -> MatRef<'_, f64> {
 }
 
 fn borrow_mut(mut view: ArrayViewMut2<'_, f64>) -> MatMut<'_, f64> {
-    let ((rows, columns), down, across) = (view.dim(), view.strides()[0], view.strides()[1]);
+    let (rows, columns) = view.dim();
+    let down = view.strides()[0];
+    let across = view.strides()[1];
     // SAFETY: as in `borrow`; the view is exclusive, and is consumed here.
     unsafe { MatMut::from_raw_parts_mut(view.as_mut_ptr(), rows, columns, down, across) }
 }
@@ -56,8 +58,10 @@ pub(crate) fn orthogonal_factor(mut matrix: Array2<f64>) -> Result<(Array2<f64>,
     let need = qr_in_place_scratch::<f64>(size, size, block, Par::Seq, Default::default());
     let mut buffer = workspace(need.or(reflect_scratch::<f64>(size, block, size)))?;
     let stack = MemStack::new(&mut buffer);
+
     let mut factors = zeros(size, block)?.reversed_axes();
     qr_in_place(borrow_mut(matrix.view_mut()), borrow_mut(factors.view_mut()), Par::Seq, stack, Default::default());
+
     let mut q = zeros(size, size)?.reversed_axes();
     q.diag_mut().fill(1.0);
     reflect(borrow(matrix.view()), borrow(factors.view()), Conj::No, borrow_mut(q.view_mut()), Par::Seq, stack);

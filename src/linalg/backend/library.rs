@@ -1,4 +1,4 @@
-//! What the loaded LAPACK and BLAS can bear.
+//! The integer width and the threading of the loaded LAPACK and BLAS.
 //!
 //! A shared library can be swapped after the build, as Debian's alternatives and `LD_LIBRARY_PATH` do. So it is the
 //! running library that is asked, once.

@@ -18,7 +18,7 @@ pub(crate) use calls::{SingleThreaded, check_usable, multiply, orthogonal_factor
 pub(super) use calls::{eigenpairs, eigenvalues};
 
 /// A library that does the O(N³) work. It is chosen when the crate is built.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub enum Backend {

@@ -1,4 +1,4 @@
-//! The one door into LAPACK and BLAS.
+//! Which threads may call LAPACK and BLAS, and how many threads those may use.
 //!
 //! Every call goes through [`call`], which keeps the library to the calling thread and admits no more callers than
 //! it can bear. The library's own threads would queue behind each other, and would make rounding depend on their number.
@@ -30,7 +30,9 @@ impl State {
     }
 
     fn hold(&mut self) {
-        if let (0, Some(threads)) = (self.holds, LIBRARY.process_threads) {
+        if self.holds == 0
+            && let Some(threads) = LIBRARY.process_threads
+        {
             self.host_threads = threads.replace(1);
         }
         self.holds += 1;
@@ -38,7 +40,9 @@ impl State {
 
     fn release(&mut self) {
         self.holds -= 1;
-        if let (0, Some(threads)) = (self.holds, LIBRARY.process_threads) {
+        if self.holds == 0
+            && let Some(threads) = LIBRARY.process_threads
+        {
             threads.replace(self.host_threads);
         }
     }
@@ -87,7 +91,9 @@ impl Permit {
 
 impl Drop for Permit {
     fn drop(&mut self) {
-        if let (Some(threads), Some(count)) = (LIBRARY.caller_threads, self.own_threads) {
+        if let Some(threads) = LIBRARY.caller_threads
+            && let Some(count) = self.own_threads
+        {
             threads.replace(count);
         }
 

@@ -18,7 +18,9 @@ use crate::linalg::{backend::SingleThreaded, join_if, multiply};
 /// Below this many remaining rows, a step is too short to share between threads.
 const SHARED_ROWS: usize = 192;
 
-/// The width of the grid's blocks, a multiple of `B`. Wide blocks waste work on the diagonal; narrow ones, on packing.
+/// The width of the grid's blocks, a multiple of `B`.
+///
+/// Wide blocks waste work above the diagonal. With narrow ones, the back end spends longer repacking its operands.
 pub(super) fn block_width<const B: usize>(size: usize) -> usize {
     let width = match size {
         ..1500 => 64,
@@ -43,9 +45,11 @@ pub(super) fn reduce<const B: usize>(mut matrix: ArrayViewMut2<f64>, mut buffer:
         let grid = Grid { offset: start % width, width, size: size - start };
         let mut sides = buffer.slice_mut(s![..grid.size, ..]);
         let (v, w, v_again) = sides.multi_slice_mut((s![.., ..B], s![.., B..2 * B], s![.., 2 * B..]));
+
         copy_columns(v, panel.v.view());
         copy_columns(v_again, panel.v.view());
         compute_w(w, rest.view(), &panel, grid);
+
         let update = Update { left: sides.slice(s![.., ..2 * B]), right: sides.slice(s![.., B..]), grid };
 
         // The next panel is factorised while the other columns are still being updated.
@@ -59,18 +63,21 @@ pub(super) fn reduce<const B: usize>(mut matrix: ArrayViewMut2<f64>, mut buffer:
     band
 }
 
+/// The reflection I − VTVᵀ of one panel.
 struct Panel {
     v: Array2<f64>,
     /// VT.
     vt: Array2<f64>,
 }
 
-/// Moves the columns that begin at the diagonal entry `start` into the band, and returns the reflection that takes.
+/// Moves the columns that begin at the diagonal entry `start` into the band, and returns the reflection that does so.
 fn take_panel<const B: usize>(panel: ArrayViewMut2<f64>, start: usize, band: &mut Band<B>) -> Panel {
     let (rows, width) = panel.dim();
     let mut v = column_major(rows - width, width);
     copy_columns(v.view_mut(), panel.slice(s![width.., ..]));
+
     let Factors { t, r } = factorize(v.view_mut());
+
     for j in 0..width {
         let entries = panel.slice(s![j..width, j]).into_iter().chain(r.slice(s![..=j, j]));
         band.column_mut(start + j).iter_mut().zip(entries).for_each(|(target, entry)| *target = *entry);
@@ -78,7 +85,7 @@ fn take_panel<const B: usize>(panel: ArrayViewMut2<f64>, start: usize, band: &mu
     Panel { vt: times(v.view(), t.view()), v }
 }
 
-/// `assign` does not see that the columns of a view with padding are contiguous.
+/// Copies column by column, since `assign` does not see that the columns of a view with padding are contiguous.
 fn copy_columns(target: ArrayViewMut2<f64>, source: ArrayView2<f64>) {
     for (target, source) in columns(target).zip(source.columns()) {
         target.copy_from_slice(source.to_slice().expect("columns are contiguous"));
@@ -94,6 +101,7 @@ struct Grid {
 }
 
 impl Grid {
+    /// The rows, or columns, of the block that holds this one.
     fn block_of(&self, index: usize) -> Range<usize> {
         let end = (index + self.offset + 1).next_multiple_of(self.width) - self.offset;
         end.saturating_sub(self.width)..end.min(self.size)
@@ -108,10 +116,12 @@ impl Grid {
         if first == end {
             return;
         }
+
         let cut = self.block_of(first.midpoint(end)).start.max(self.block_of(first).end);
         if cut >= end {
             return work(matrix, first..end);
         }
+
         let (before, after) = matrix.split_at(axis, cut - first);
         join_if(
             self.size > SHARED_ROWS,
@@ -121,6 +131,7 @@ impl Grid {
     }
 }
 
+/// Writes W = AVT − ½V(TᵀVᵀAVT). The part of A above the diagonal blocks is read from its mirror image.
 fn compute_w(mut w: ArrayViewMut2<f64>, matrix: ArrayView2<f64>, Panel { v, vt }: &Panel, grid: Grid) {
     grid.for_each_block(w.view_mut(), Axis(0), 0, &|mut w, rows| {
         let end = rows.end;
@@ -128,6 +139,7 @@ fn compute_w(mut w: ArrayViewMut2<f64>, matrix: ArrayView2<f64>, Panel { v, vt }
         multiply(w.view_mut(), 1.0, matrix.slice(s![rows.clone(), ..end]), vt.slice(s![..end, ..]));
         multiply(w, 1.0, matrix.slice(s![end.., rows]).t(), vt.slice(s![end.., ..]));
     });
+
     let inner = times(vt.t(), w.view());
     multiply(w, -0.5, v.view(), inner.view());
 }
@@ -151,7 +163,8 @@ impl Update<'_> {
     fn apply(&self, columns: ArrayViewMut2<f64>, first: usize) {
         self.grid.for_each_block(columns, Axis(1), first, &|block, range| {
             let top = range.start;
-            let (left, right) = (self.left.slice(s![top.., ..]), self.right.slice(s![range, ..]));
+            let left = self.left.slice(s![top.., ..]);
+            let right = self.right.slice(s![range, ..]);
             multiply(block.slice_move(s![top.., ..]), -1.0, left, right.t());
         });
     }

@@ -15,6 +15,14 @@ use super::reflector::{MARGIN, Reflector};
 
 /// Sweeps that travel together.
 const GROUP: usize = 8;
+/// How often a waiting thread looks at the group ahead before it starts to yield its core.
+const SPINS: usize = 1000;
+/// A longer wait is a stall: a step takes far less, so the thread ahead must have lost its core.
+const STALL: Duration = Duration::from_micros(500);
+/// A helper thread leaves after this many stalls, and one more for every [`GROUPS_PER_STALL`] groups.
+const LEAST_PATIENCE: usize = 3;
+/// A long chase meets more stalls by chance, so it is allowed more.
+const GROUPS_PER_STALL: usize = 64;
 
 /// The lower half of a symmetric band matrix, with room for the bulges and zero columns past the end.
 pub(super) struct Band<const B: usize> {
@@ -43,14 +51,17 @@ impl<const B: usize> Band<B> {
             stalls: AtomicUsize::new(0),
             finished: (0..groups).map(|_| Steps(AtomicUsize::new(0))).collect(),
         };
+
         // A group spans about 2·GROUP steps, and a thread is of use only if there is room for it on the band.
         let helpers = (self.size / (2 * GROUP * B)).min(rayon::current_num_threads() - 1);
+        let patience = LEAST_PATIENCE + groups / GROUPS_PER_STALL;
         rayon::in_place_scope(|scope| {
             for _ in 0..helpers {
-                scope.spawn(|_| Arch::new().dispatch(Worker { chase: &chase, patience: 3 + groups / 64 }));
+                scope.spawn(|_| Arch::new().dispatch(Worker { chase: &chase, patience }));
             }
             Arch::new().dispatch(Worker { chase: &chase, patience: usize::MAX });
         });
+
         let diagonal = (0..self.size).map(|j| self.column_mut(j)[0]).collect();
         let beside = (0..self.size - 1).map(|j| self.column_mut(j)[1]).collect();
         Tridiagonal::new(diagonal, beside)
@@ -66,7 +77,7 @@ struct Chase<const B: usize> {
     entries: *mut f64,
     /// Groups are claimed in order, so a thread only ever waits for one that is running.
     claimed: AtomicUsize,
-    /// Waits so long that the thread ahead must have lost its core.
+    /// The number of waits longer than [`STALL`].
     stalls: AtomicUsize,
     finished: Vec<Steps>,
 }
@@ -89,35 +100,40 @@ impl<const B: usize> Chase<B> {
         unsafe { std::slice::from_raw_parts_mut(self.entries.add(first * height), count * height) }
     }
 
+    /// Waits until the last sweep of `group` has finished this many `steps`.
     #[inline(always)]
     fn wait_for(&self, group: usize, steps: usize) {
         let is_ready = || self.finished[group].0.load(Ordering::Acquire) >= steps;
-        for _ in 0..1000 {
+        for _ in 0..SPINS {
             if is_ready() {
                 return;
             }
             std::hint::spin_loop();
         }
+
         let start = Instant::now();
         while !is_ready() {
             std::thread::yield_now();
         }
-        if start.elapsed() > Duration::from_micros(500) {
+        if start.elapsed() > STALL {
             self.stalls.fetch_add(1, Ordering::Relaxed);
         }
     }
 
+    /// Runs the sweeps of one group. In each tick every sweep takes a step, one behind that of the sweep before it.
     #[inline(always)]
     fn run_group<S: Simd>(&self, simd: S, group: usize) {
         let first = group * GROUP;
         let sweeps = GROUP.min(self.size - 1 - first);
         let mut reflectors = [Reflector::<B>::IDENTITY; GROUP];
+
         for tick in 0..(self.size - 1 - first).div_ceil(B) + sweeps {
             if group > 0 {
                 self.wait_for(group - 1, tick + 2);
             }
             for (lag, reflector) in reflectors.iter_mut().enumerate().take(sweeps.min(tick + 1)) {
-                let (sweep, step) = (first + lag, tick - lag);
+                let sweep = first + lag;
+                let step = tick - lag;
                 let column = sweep + 1 + step * B;
                 if step == 0 {
                     // SAFETY: the previous sweep is past this column, and later ones start beyond it.

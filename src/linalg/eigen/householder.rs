@@ -5,6 +5,11 @@ use ndarray::{Array2, ArrayViewMut2, Axis, s};
 use crate::linalg::products::{column_major, times};
 use crate::linalg::{add_scaled, dot, multiply};
 
+/// A sum of squares below this is taken as 0. It is far below rounding, and would lead to slow subnormal numbers.
+const NEGLIGIBLE_SQUARES: f64 = 1e-60;
+/// Up to this many columns are too few for matrix products, and are reflected one by one.
+const NARROW: usize = 8;
+
 /// The reflection I − τvvᵀ with v₀ = 1 that maps a vector onto its first axis.
 pub(super) struct Reflection {
     pub(super) tau: f64,
@@ -18,8 +23,7 @@ impl Reflection {
     /// From the vector's first entry and the sum of squares of the others, in a matrix of norm 1 or more.
     #[inline(always)]
     pub(super) fn new(first: f64, rest: f64) -> Self {
-        // Reflecting what is far below rounding level would only breed slow subnormal numbers.
-        if rest < 1e-60 {
+        if rest < NEGLIGIBLE_SQUARES {
             return Self { tau: 0.0, image: first, factor: 0.0 };
         }
         let image = -(first * first + rest).sqrt().copysign(first);
@@ -47,42 +51,56 @@ pub(super) fn factorize(panel: ArrayViewMut2<f64>) -> Factors {
 }
 
 /// Handles the panel's columns from `first` on, by halving, so that most of the work is in matrix products.
+///
+/// If the halves give I − V₁T₁V₁ᵀ and I − V₂T₂V₂ᵀ, then T has T₁ and T₂ on its diagonal, and −T₁V₁ᵀV₂T₂ in its corner.
 fn factorize_columns(columns: ArrayViewMut2<f64>, first: usize, t: ArrayViewMut2<f64>, r: ArrayViewMut2<f64>) {
-    if columns.ncols() <= 8 {
+    if columns.ncols() <= NARROW {
         return factorize_narrow(columns, first, t, r);
     }
+
     let half = columns.ncols() / 2;
-    let ((mut left, mut right), (r_left, r_right)) = (columns.split_at(Axis(1), half), r.split_at(Axis(1), half));
+    let (mut left, mut right) = columns.split_at(Axis(1), half);
+    let (r_left, r_right) = r.split_at(Axis(1), half);
     let (top, bottom) = t.split_at(Axis(0), half);
-    let ((mut t_left, corner), mut t_right) = (top.split_at(Axis(1), half), bottom.slice_move(s![.., half..]));
+    let (mut t_left, corner) = top.split_at(Axis(1), half);
+    let mut t_right = bottom.slice_move(s![.., half..]);
 
     factorize_columns(left.view_mut(), first, t_left.view_mut(), r_left);
     let weights = times(t_left.t(), times(left.t(), right.view()).view());
     multiply(right.view_mut(), -1.0, left.view(), weights.view());
+
     factorize_columns(right.view_mut(), first + half, t_right.view_mut(), r_right);
     let overlap = times(t_left.view(), times(left.t(), right.view()).view());
     multiply(corner, -1.0, overlap.view(), t_right.view());
 }
 
+/// Does the same a column at a time.
 fn factorize_narrow(panel: ArrayViewMut2<f64>, first: usize, mut t: ArrayViewMut2<f64>, mut r: ArrayViewMut2<f64>) {
     let mut columns: Vec<&mut [f64]> = columns(panel).collect();
     for j in 0..columns.len() {
         let (done, rest) = columns.split_at_mut(j);
         let (column, later) = rest.split_first_mut().expect("column j exists");
+
+        // The entries above the diagonal are finished, and move to R.
         let pivot = (first + j).min(column.len());
         let (above, v) = column.split_at_mut(pivot);
         for (i, entry) in above.iter_mut().enumerate() {
             r[[i, j]] = std::mem::take(entry);
         }
+
         let Some((head, tail)) = v.split_first_mut() else { continue };
         let Reflection { tau, image, factor } = Reflection::new(*head, dot(tail, tail));
-        (r[[pivot, j]], t[[j, j]], *head) = (image, tau, 1.0);
+        r[[pivot, j]] = image;
+        t[[j, j]] = tau;
+        *head = 1.0;
         tail.iter_mut().for_each(|entry| *entry *= factor);
 
         for other in later {
             let weight = tau * dot(v, &other[pivot..]);
             add_scaled(&mut other[pivot..], -weight, v);
         }
+
+        // Above its diagonal, column j of T is −τ·T·Vᵀv.
         for (k, earlier) in done.iter().enumerate() {
             let weight = tau * dot(v, &earlier[pivot..]);
             for i in 0..=k {

@@ -20,6 +20,7 @@ pub(super) struct Reflector<const B: usize> {
     tau: f64,
 }
 
+/// The values as vector registers. Every length here is a multiple of the number of lanes.
 #[inline(always)]
 fn lanes<S: Simd>(values: &[f64]) -> &[S::f64s] {
     S::as_simd_f64s(values).0
@@ -30,6 +31,7 @@ fn lanes_mut<S: Simd>(values: &mut [f64]) -> &mut [S::f64s] {
     S::as_mut_simd_f64s(values).0
 }
 
+/// Each of the first four values, repeated across a register.
 #[inline(always)]
 fn splat<S: Simd>(simd: S, values: &[f64]) -> [S::f64s; 4] {
     [simd.splat_f64s(values[0]), simd.splat_f64s(values[1]), simd.splat_f64s(values[2]), simd.splat_f64s(values[3])]
@@ -84,14 +86,22 @@ fn dot_columns<S: Simd>(simd: S, products: &mut [f64], columns: &[&mut [f64]; 4]
     products[..4].copy_from_slice(&totals);
 }
 
-/// `columnₖ += Σ factorₖ·vector` over two (vector, factors) terms.
+/// The matrix whose column k is `factors[k]` times `vector`.
+#[derive(Clone, Copy)]
+struct Outer<'a> {
+    vector: &'a [f64],
+    factors: &'a [f64],
+}
+
+/// `columns += first + second`.
 #[inline(always)]
-fn add_rank_two<S: Simd>(simd: S, columns: &mut [&mut [f64]; 4], first: (&[f64], &[f64]), second: (&[f64], &[f64])) {
-    let factors = (splat(simd, first.1), splat(simd, second.1));
-    for (i, (&a, &b)) in lanes::<S>(first.0).iter().zip(lanes::<S>(second.0)).enumerate() {
+fn add_rank_two<S: Simd>(simd: S, columns: &mut [&mut [f64]; 4], first: Outer, second: Outer) {
+    let first_factors = splat(simd, first.factors);
+    let second_factors = splat(simd, second.factors);
+    for (i, (&a, &b)) in lanes::<S>(first.vector).iter().zip(lanes::<S>(second.vector)).enumerate() {
         for (k, column) in columns.iter_mut().enumerate() {
             let entry = &mut lanes_mut::<S>(column)[i];
-            *entry = simd.mul_add_e_f64s(a, factors.0[k], simd.mul_add_e_f64s(b, factors.1[k], *entry));
+            *entry = simd.mul_add_e_f64s(a, first_factors[k], simd.mul_add_e_f64s(b, second_factors[k], *entry));
         }
     }
 }
@@ -123,6 +133,7 @@ impl<const B: usize> Reflector<B> {
         let mut v: [f64; B] = array::from_fn(|i| column[i] * (1.0 - is_first(i)));
         let Reflection { tau, image, factor } = Reflection::new(column[0], dot(simd, &v, &v));
         blend(simd, factor, &mut v, 1.0, &array::from_fn::<_, B, _>(is_first));
+
         column.fill(0.0);
         column[0] = image;
         Self { v, tau }
@@ -131,8 +142,11 @@ impl<const B: usize> Reflector<B> {
     /// Reflects the symmetric block D on both sides: D + vwᵀ + wvᵀ, with w = −τDv + ½τ²(vᵀDv)v.
     #[inline(always)]
     pub(super) fn reflect_diagonal_block<S: Simd>(&self, simd: S, entries: &mut [f64]) {
-        let (v, mut transposed) = (&self.v, [0.0; B]);
-        // The lower triangle and its transpose count the diagonal twice.
+        let v = &self.v;
+
+        // Dv is `w + transposed`, the products with the lower triangle and with its transpose. Both include the
+        // diagonal, so `w` starts from minus the diagonal's part.
+        let mut transposed = [0.0; B];
         let mut w: [f64; B] = array::from_fn(|j| -entries[Self::at(j, j)] * v[j]);
         for j in (0..B).step_by(4) {
             let top = j - j % S::F64_LANES;
@@ -140,12 +154,18 @@ impl<const B: usize> Reflector<B> {
             add_columns(simd, &mut w[top..], &columns, &v[j..]);
             dot_columns(simd, &mut transposed[j..], &columns, &v[top..]);
         }
+
         blend(simd, -self.tau, &mut w, -self.tau, &transposed);
         let correction = -0.5 * self.tau * dot(simd, &w, v);
         blend(simd, 1.0, &mut w, correction, v);
+
         for j in (0..B).step_by(4) {
             let top = j - j % S::F64_LANES;
-            add_rank_two(simd, &mut Self::four(entries, j, top, B - top), (&v[top..], &w[j..]), (&w[top..], &v[j..]));
+            let vw = Outer { vector: &v[top..], factors: &w[j..] };
+            let wv = Outer { vector: &w[top..], factors: &v[j..] };
+            add_rank_two(simd, &mut Self::four(entries, j, top, B - top), vw, wv);
+
+            // Whole registers reach above the diagonal, so the margin must be cleared again.
             for j in j..j + 4 {
                 entries[Self::at(j, j) - MARGIN..][..MARGIN].fill(0.0);
             }
@@ -154,24 +174,31 @@ impl<const B: usize> Reflector<B> {
 
     /// Reflects the block below the diagonal one from the right, clears its first column from the left, and returns
     /// the reflection that did so.
+    ///
+    /// With I − τ′uuᵀ for that reflection, the block C becomes C + yvᵀ + uzᵀ, where y = −τCv and z = −τ′(Cᵀu + (uᵀy)v).
     #[inline(always)]
     pub(super) fn push_bulge<S: Simd>(&self, simd: S, entries: &mut [f64]) -> Self {
-        let mut image = [0.0; B];
+        let mut y = [0.0; B];
         for j in (0..B).step_by(4) {
-            add_columns(simd, &mut image, &Self::four(entries, j, B, B), &self.v[j..]);
+            add_columns(simd, &mut y, &Self::four(entries, j, B, B), &self.v[j..]);
         }
-        image.iter_mut().for_each(|entry| *entry *= -self.tau);
-        let mut first = image;
+        y.iter_mut().for_each(|entry| *entry *= -self.tau);
+
+        // The first column of C + yvᵀ, since v₀ = 1.
+        let mut first = y;
         blend(simd, 1.0, &mut first, 1.0, &entries[Self::at(B, 0)..][..B]);
         let next = Self::annihilate(simd, &mut first);
 
-        let mut weights = [0.0; B];
+        let mut z = [0.0; B];
         for j in (0..B).step_by(4) {
-            dot_columns(simd, &mut weights[j..], &Self::four(entries, j, B, B), &next.v);
+            dot_columns(simd, &mut z[j..], &Self::four(entries, j, B, B), &next.v);
         }
-        blend(simd, -next.tau, &mut weights, -next.tau * dot(simd, &next.v, &image), &self.v);
+        blend(simd, -next.tau, &mut z, -next.tau * dot(simd, &next.v, &y), &self.v);
+
         for j in (0..B).step_by(4) {
-            add_rank_two(simd, &mut Self::four(entries, j, B, B), (&image, &self.v[j..]), (&next.v, &weights[j..]));
+            let yv = Outer { vector: &y, factors: &self.v[j..] };
+            let uz = Outer { vector: &next.v, factors: &z[j..] };
+            add_rank_two(simd, &mut Self::four(entries, j, B, B), yv, uz);
         }
         entries[Self::at(B, 0)..][..B].copy_from_slice(&first);
         next

@@ -6,6 +6,7 @@ use ndarray::Array2;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use super::*;
+use crate::error::Error;
 use crate::linalg::{gram, orthogonal_factor, product, symmetric_product};
 
 fn symmetric(size: usize, mut entry: impl FnMut(usize, usize) -> f64) -> Array2<f64> {

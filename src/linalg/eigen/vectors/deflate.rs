@@ -46,7 +46,7 @@ pub(super) fn deflate(mut columns: Vec<Column>, mut q: ArrayViewMut2<f64>, toler
     Deflated { finished, coupled }
 }
 
-/// The size of the entry that [`rotate`] would leave off the diagonal of D.
+/// The magnitude of the entry that [`rotate`] would leave off the diagonal of D.
 fn left_by_rotation(first: &Column, second: &Column) -> f64 {
     let cosine_times_sine = first.z * second.z / (first.z * first.z + second.z * second.z);
     ((second.value - first.value) * cosine_times_sine).abs()

@@ -20,7 +20,7 @@ use crate::error::Result;
 use crate::linalg::eigen::Tridiagonal;
 use crate::linalg::eigen::householder::columns;
 use crate::linalg::products::column_major;
-use crate::linalg::{join_if, largest_magnitude, multiply, zeroed};
+use crate::linalg::{columns_per_job, join_if, largest_magnitude, multiply, zeroed};
 
 /// A change of the matrix by this much, relative to its largest entry, counts as rounding.
 const NEGLIGIBLE: f64 = 4.0 * f64::EPSILON;
@@ -113,8 +113,7 @@ fn merge(deflated: &Deflated, cut: usize, values: &mut [f64], mut q: ArrayViewMu
             });
         }
     };
-    // Narrow enough to give several threads work, and wide enough for fast products.
-    let width = (size / 4).next_multiple_of(16).clamp(64, 256);
+    let width = columns_per_job(size);
     q.axis_chunks_iter_mut(Axis(1), width).into_par_iter().zip(sources.par_chunks(width)).for_each(write_block);
     Ok(())
 }

@@ -59,11 +59,16 @@ struct Change {
     w: Vec<f64>,
 }
 
+/// The parts of a change's v and w in the last rows of the matrix.
+struct Tail<'a> {
+    v: &'a [f64],
+    w: &'a [f64],
+}
+
 impl Change {
-    /// The parts of v and w in the last `rows` rows of the matrix.
-    fn last(&self, rows: usize) -> (&[f64], &[f64]) {
+    fn last(&self, rows: usize) -> Tail<'_> {
         let skipped = self.v.len() - rows;
-        (&self.v[skipped..], &self.w[skipped..])
+        Tail { v: &self.v[skipped..], w: &self.w[skipped..] }
     }
 }
 
@@ -72,7 +77,7 @@ fn reduce_column(rest: ArrayViewMut2<f64>, changes: &mut Vec<Change>) -> Option<
     let (first, others) = rest.split_at(Axis(1), 1);
     let column = columns(first).next().expect("there is one column");
     for change in changes.iter() {
-        let (v, w) = change.last(column.len());
+        let Tail { v, w } = change.last(column.len());
         add_scaled(column, -w[0], v);
         add_scaled(column, -v[0], w);
     }
@@ -98,7 +103,7 @@ fn reduce_column(rest: ArrayViewMut2<f64>, changes: &mut Vec<Change>) -> Option<
 fn changes_times(changes: &[Change], x: &[f64]) -> Vec<f64> {
     let mut sum = vec![0.0; x.len()];
     for change in changes {
-        let (v, w) = change.last(x.len());
+        let Tail { v, w } = change.last(x.len());
         add_scaled(&mut sum, dot(w, x), v);
         add_scaled(&mut sum, dot(v, x), w);
     }
@@ -112,8 +117,8 @@ fn apply(changes: &[Change], rest: ArrayViewMut2<f64>) {
     }
     let rows = rest.nrows();
     let count = changes.len();
-    let v = changes.iter().map(|change| change.last(rows).0);
-    let w = changes.iter().map(|change| change.last(rows).1);
+    let v = changes.iter().map(|change| change.last(rows).v);
+    let w = changes.iter().map(|change| change.last(rows).w);
 
     let mut sides = column_major(rows, 3 * count);
     for (target, source) in zip(columns(sides.view_mut()), v.clone().chain(w).chain(v)) {

@@ -22,7 +22,7 @@ use crate::linalg::{norm, vectorized};
 
 /// A root takes about five steps. At worst a step halves an offset, and deflation keeps offsets above 2⁻²⁵⁰.
 const MAX_STEPS: usize = 400;
-/// f counts as zero within this share of the sizes of its terms, which is what rounding leaves of it.
+/// f counts as zero within this share of the magnitudes of its terms, which is what rounding leaves of it.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
 /// The least number of roots that repays a job of its own.
 const JOB: usize = 64;
@@ -124,7 +124,10 @@ impl Equation<'_> {
             }
 
             // f rises between its poles, so its sign at the midpoint tells which pole is nearer to the root.
-            if let (0, Some(pole), true) = (step, next_pole, value < 0.0) {
+            if step == 0
+                && value < 0.0
+                && let Some(pole) = next_pole
+            {
                 point = Point { pole, offset: -start };
                 high = 0.0;
             }

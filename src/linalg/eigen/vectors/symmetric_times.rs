@@ -18,7 +18,7 @@ const PART_COLUMNS: usize = 128;
 /// Each part has a vector of its own, so more parts than this would cost more to add up than they give.
 const MAX_PARTS: usize = 32;
 
-/// The product with a column-major symmetric matrix. Its sums are cut by the size alone, whatever the threads.
+/// The product with a column-major symmetric matrix. How its sums are grouped depends on the size alone.
 pub(super) fn symmetric_times(matrix: ArrayView2<f64>, x: &[f64]) -> Vec<f64> {
     let parts = (x.len() / PART_COLUMNS).clamp(1, MAX_PARTS);
     Part { matrix, x, first: 0, step: 1 }.sum_in(parts)
