@@ -12,6 +12,20 @@ use crate::error::{self, Result};
 use crate::estimate::Estimate;
 use crate::law::Law;
 
+/// A law whose mass, mean and variance are this close to 1, 0 and 1 is taken as standardised.
+const TOLERANCE: f64 = 1e-6;
+/// The standard errors by which a sample's mean may be off. A normal error is larger twice in 10⁹ times.
+const MEAN_ERRORS: f64 = 6.0;
+/// Its variance is allowed more: with heavy tails it falls short more often than its standard error says.
+const VARIANCE_ERRORS: f64 = 10.0;
+/// A sample's variance that is further than this from 1 is refused, however large its standard error.
+const MAX_VARIANCE_GAP: f64 = 0.5;
+/// The draws on which a sampler is compared with its density. The mean of a wave then has a standard error below 0.004.
+const COMPARED_DRAWS: usize = 1 << 16;
+/// A gap between the two that is always allowed, since a nearly constant wave has almost no standard error.
+const WAVE_TOLERANCE: f64 = 1e-3;
+
+/// Fills a slice with independent draws.
 type Filler = dyn Fn(&mut [f64], &mut Stream) + Send + Sync;
 
 /// The user's own entry law. [`Entries`] has the constructors.
@@ -36,6 +50,8 @@ impl PartialEq for CustomEntries {
         Arc::ptr_eq(&self.filler, &other.filler)
     }
 }
+
+impl Eq for CustomEntries {}
 
 impl fmt::Debug for CustomEntries {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -64,9 +80,8 @@ impl CustomEntries {
         let mean = Estimate::from_draws(draws.iter().copied());
         let square = Estimate::from_draws(draws.iter().map(|x| x * x));
 
-        check_mean(mean.value, 6.0 * mean.standard_error)?;
-        // The variance of a heavy-tailed sample falls short more often than its standard error says.
-        check_variance(square.value, (10.0 * square.standard_error).min(0.5))?;
+        check_mean(mean.value, MEAN_ERRORS * mean.standard_error)?;
+        check_variance(square.value, (VARIANCE_ERRORS * square.standard_error).min(MAX_VARIANCE_GAP))?;
         Ok(StandIn { draws })
     }
 }
@@ -78,9 +93,6 @@ fn fixed_draws(count: usize, fill: impl Fn(&mut [f64], &mut Stream)) -> Result<V
     error::finite_list("a sample of the entry law", &draws).map(|()| draws)
 }
 
-/// A law whose mass, mean and variance are this close to 1, 0 and 1 is taken as standardised.
-const TOLERANCE: f64 = 1e-6;
-
 /// Checks that a `mean` is 0, up to the `uncertainty` with which it is known.
 fn check_mean(mean: f64, uncertainty: f64) -> Result<f64> {
     error::require(mean.abs() <= uncertainty + TOLERANCE, "the mean of the entry law", mean, "0; subtract it")
@@ -90,6 +102,20 @@ fn check_mean(mean: f64, uncertainty: f64) -> Result<f64> {
 fn check_variance(variance: f64, uncertainty: f64) -> Result<f64> {
     let remedy = "1; divide the entries by their standard deviation";
     error::require((variance - 1.0).abs() <= uncertainty + TOLERANCE, "the variance of the entry law", variance, remedy)
+}
+
+/// Checks that a law's sampler and its density agree on the means of a few waves, which exist however heavy the tails.
+fn check_sampler(entries: &Entries) -> Result<()> {
+    let name = "the gap between the sampler's and the density's characteristic functions";
+    let remedy = "0; pass the density that the sampler draws from";
+
+    let draws = fixed_draws(COMPARED_DRAWS, |draws, rng| entries.fill(draws, rng))?;
+    for wave in [f64::cos, f64::sin, |x: f64| (3.0 * x).cos()] {
+        let seen = Estimate::from_draws(draws.iter().copied().map(wave));
+        let gap = (seen.value - entries.expectation(wave)?).abs();
+        error::require(gap <= MEAN_ERRORS * seen.standard_error + WAVE_TOLERANCE, name, gap, remedy)?;
+    }
+    Ok(())
 }
 
 impl Entries {
@@ -124,18 +150,7 @@ impl Entries {
         check_mean(entries.expectation(|x| x)?, 0.0)?;
         check_variance(entries.expectation(|x| x * x)?, 0.0)?;
 
-        let draws = fixed_draws(1 << 16, |draws, rng| entries.fill(draws, rng))?;
-        for wave in [f64::cos, f64::sin, |x: f64| (3.0 * x).cos()] {
-            let seen = Estimate::from_draws(draws.iter().copied().map(wave));
-            let gap = (seen.value - entries.expectation(wave)?).abs();
-            let name = "the gap between the sampler's and the density's characteristic functions";
-            error::require(
-                gap <= 6.0 * seen.standard_error + 1e-3,
-                name,
-                gap,
-                "0; pass the density that the sampler draws from",
-            )?;
-        }
+        check_sampler(&entries)?;
         Ok(entries)
     }
 

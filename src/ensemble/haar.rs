@@ -16,7 +16,7 @@ use crate::linalg;
 /// assert!((q.dot(&q.t()) - Array2::<f64>::eye(20)).iter().all(|gap| gap.abs() < 1e-14));
 /// # Ok::<(), gep::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Haar {
     size: usize,
 }
@@ -37,7 +37,9 @@ impl Haar {
     ///
     /// There is no memory for it.
     pub fn try_sample<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Array2<f64>> {
-        let (mut q, diagonal) = linalg::orthogonal_factor(gaussian_matrix(self.size, self.size, rng)?.reversed_axes())?;
+        let gaussian = gaussian_matrix(self.size, self.size, rng)?.reversed_axes();
+        let (mut q, diagonal) = linalg::orthogonal_factor(gaussian)?;
+
         // Q is uniform only once the signs are fixed so that R's diagonal is positive.
         q *= &ArrayView1::from(&diagonal).mapv(f64::signum);
         Ok(q)

@@ -7,6 +7,7 @@
 mod custom;
 mod entries;
 mod haar;
+mod measure;
 mod stand_in;
 mod streamed;
 mod tiles;

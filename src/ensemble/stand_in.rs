@@ -39,8 +39,8 @@ impl StandIn {
         let mut terms = self.values(function)?;
         linalg::divide(&mut terms, self.draws.len() as f64);
 
-        let sizes = terms.iter().map(|term| term.abs()).collect();
-        if is_settled(sizes) { Ok(accurate_sum(terms)) } else { Err(UNSETTLED) }
+        let magnitudes = terms.iter().map(|term| term.abs()).collect();
+        if is_settled(magnitudes) { Ok(accurate_sum(terms)) } else { Err(UNSETTLED) }
     }
 
     /// Whether the draws settle the fourth central moment of σ(ξ).
@@ -66,8 +66,10 @@ impl StandIn {
 
         // From here on, σ is measured in the nodes' unit.
         let line = nodes.regress();
-        let [mean, slope, beta, deviation] =
-            [line.mean, line.slope, line.residual, line.deviation()].map(|value| value / nodes.unit);
+        let mean = line.mean / nodes.unit;
+        let slope = line.slope / nodes.unit;
+        let beta = line.residual / nodes.unit;
+        let deviation = line.deviation() / nodes.unit;
         let mut standard_error = deviation / count.sqrt();
 
         if beta > 0.0 {

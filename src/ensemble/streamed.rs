@@ -7,7 +7,7 @@ use rand::Rng;
 use rayon::prelude::*;
 
 use super::Entries;
-use super::tiles::{TILE, Tiles};
+use super::tiles::{TILE, Tile, Tiles};
 use crate::error::{self, Result};
 use crate::linalg::{self, multiply};
 use crate::matrix::{Operator, map_row};
@@ -69,28 +69,32 @@ impl<F: Fn(f64) -> f64 + Sync> Streamed<F> {
         error::count("the size of the matrix", size, MAX_SIZE)?;
         entries.validate()?;
         let diagonal_deviation = super::check_diagonal_variance(diagonal_variance)?.sqrt();
-        Ok(Self { tiles: Tiles { size, entries, diagonal_deviation, key: rng.next_u64() }, sigma })
+
+        let tiles = Tiles { size, entries, diagonal_deviation, key: rng.next_u64() };
+        Ok(Self { tiles, sigma })
     }
 
     /// The product with every [`PARTS`]-th strip of tiles, from `first`, and with their mirror images.
     fn apply_part(&self, first: usize, vectors: &Array2<f64>) -> Result<Array2<f64>> {
-        let (size, factor) = (self.tiles.size, (self.tiles.size as f64).sqrt().recip());
-        let (mut sum, mut buffer) = (linalg::zeros(size, vectors.ncols())?, Array2::zeros((TILE, TILE)));
+        let size = self.tiles.size;
+        let factor = (size as f64).sqrt().recip();
+        let write = |row: &mut [f64], draws: &[f64], place| map_row(row, draws, &self.sigma, 1.0, place);
+
+        let mut sum = linalg::zeros(size, vectors.ncols())?;
+        let mut buffer = Array2::zeros((TILE, TILE));
         for down in (first..size.div_ceil(TILE)).step_by(PARTS) {
             for across in 0..=down {
-                let (rows, columns) = (self.tiles.span(down), self.tiles.span(across));
+                let rows = self.tiles.span(down);
+                let columns = self.tiles.span(across);
                 let mut tile = buffer.slice_mut(s![..rows.len(), ..columns.len()]);
-                let write = |row: &mut [f64], draws: &[f64], place| map_row(row, draws, &self.sigma, 1.0, place);
-                self.tiles.draw((down, across), tile.view_mut(), write)?;
+                self.tiles.draw(Tile { down, across }, tile.view_mut(), write)?;
+
+                // A tile on the diagonal holds its own mirror image. Any other is used again, transposed.
                 if down == across {
                     linalg::mirror_lower(tile.view_mut());
                 } else {
-                    multiply(
-                        sum.slice_mut(s![columns.clone(), ..]),
-                        factor,
-                        tile.t(),
-                        vectors.slice(s![rows.clone(), ..]),
-                    );
+                    let mirrored_rows = sum.slice_mut(s![columns.clone(), ..]);
+                    multiply(mirrored_rows, factor, tile.t(), vectors.slice(s![rows.clone(), ..]));
                 }
                 multiply(sum.slice_mut(s![rows, ..]), factor, tile.view(), vectors.slice(s![columns, ..]));
             }
@@ -111,6 +115,8 @@ impl<F: Fn(f64) -> f64 + Sync> Operator for Streamed<F> {
 
         let vectors = linalg::copy(&vectors)?;
         let mut sum = linalg::zeros(vectors.nrows(), vectors.ncols())?;
+
+        // Each part has a sum of its own, so only one part for each thread is in memory at a time.
         let parts: Vec<usize> = (0..PARTS.min(self.tiles.size.div_ceil(TILE))).collect();
         for batch in parts.chunks(rayon::current_num_threads()) {
             for part in batch.par_iter().map(|&first| self.apply_part(first, &vectors)).collect::<Vec<_>>() {

@@ -22,7 +22,14 @@ pub(crate) fn stream(key: u64, index: usize) -> Stream {
 /// The rows and columns of a tile.
 pub(super) const TILE: usize = 128;
 
-/// One draw of the unscaled entries of a Wigner matrix, of which no entry exists until its tile is asked for.
+/// The place of a tile in the lower triangle, counted in tiles from the top left.
+#[derive(Clone, Copy)]
+pub(super) struct Tile {
+    pub(super) down: usize,
+    pub(super) across: usize,
+}
+
+/// One draw of the unscaled entries of a Wigner matrix. Nothing is stored: a tile is drawn whenever it is asked for.
 #[derive(Clone, Debug)]
 pub(super) struct Tiles {
     pub(super) size: usize,
@@ -32,45 +39,57 @@ pub(super) struct Tiles {
 }
 
 impl Tiles {
+    /// The rows, or columns, of the tiles with this index.
     pub(super) fn span(&self, index: usize) -> Range<usize> {
         index * TILE..self.size.min((index + 1) * TILE)
     }
 
-    /// Draws tile (`down`, `across`) of the lower triangle, a row at a time.
+    /// Draws one tile, a row at a time.
     ///
-    /// `write` gets the row of `target` to fill, the entries drawn for it, and the place of the first. On the diagonal
-    /// a row ends with its diagonal entry.
+    /// `write` gets the row of `target` to fill, the entries drawn for it, and the (row, column) of the first. On
+    /// the diagonal a row ends with its diagonal entry.
     #[inline]
     pub(super) fn draw(
         &self,
-        (down, across): (usize, usize),
+        Tile { down, across }: Tile,
         mut target: ArrayViewMut2<f64>,
         write: impl Fn(&mut [f64], &[f64], (usize, usize)) -> Result<()>,
     ) -> Result<()> {
-        let (mut rng, mut buffer) = (stream(self.key, down * (down + 1) / 2 + across), [0.0; TILE]);
+        let tiles_before = down * (down + 1) / 2 + across;
+        let mut rng = stream(self.key, tiles_before);
+        let mut buffer = [0.0; TILE];
+
         for (offset, target) in target.rows_mut().into_iter().enumerate() {
-            let place = (down * TILE + offset, across * TILE);
-            let draws = &mut buffer[..if down == across { offset + 1 } else { TILE }];
+            let length = if down == across { offset + 1 } else { TILE };
+            let draws = &mut buffer[..length];
             self.entries.fill(draws, &mut rng);
             if down == across {
                 draws[offset] *= self.diagonal_deviation;
             }
-            write(&mut target.into_slice().expect("rows are contiguous")[..draws.len()], draws, place).map_err(
-                |error| match error {
-                    Error::NonFiniteImage { row, column, x, .. } if !x.is_finite() => {
-                        Error::NonFiniteEntry { row, column, value: x }
-                    }
-                    other => other,
-                },
-            )?;
+
+            let target = &mut target.into_slice().expect("rows are contiguous")[..length];
+            let place = (down * TILE + offset, across * TILE);
+            write(target, draws, place).map_err(blame_the_draw)?;
         }
         Ok(())
     }
 }
 
+/// Where σ failed on a draw that was not finite itself, the fault is the entry law's.
+fn blame_the_draw(error: Error) -> Error {
+    match error {
+        Error::NonFiniteImage { row, column, x, .. } if !x.is_finite() => {
+            Error::NonFiniteEntry { row, column, value: x }
+        }
+        other => other,
+    }
+}
+
 /// A row-major matrix of independent standard normal entries.
 pub(crate) fn gaussian_matrix<R: Rng + ?Sized>(rows: usize, columns: usize, rng: &mut R) -> Result<Array2<f64>> {
-    let (key, mut matrix) = (rng.next_u64(), linalg::zeros(rows, columns)?);
+    let key = rng.next_u64();
+    let mut matrix = linalg::zeros(rows, columns)?;
+
     let chunks = linalg::flat_mut(&mut matrix).par_chunks_mut(TILE * TILE).enumerate();
     chunks.for_each(|(index, chunk)| Entries::Gaussian.fill(chunk, &mut stream(key, index)));
     Ok(matrix)

@@ -22,7 +22,7 @@ use crate::spectrum::{Histogram, Spectrum};
 /// assert_eq!(matrix.histogram(100)?.counts().iter().sum::<usize>(), 5000);
 /// # Ok::<(), gep::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TridiagonalGoe {
     size: usize,
 }
@@ -46,20 +46,25 @@ impl TridiagonalGoe {
     ///
     /// There is no memory for it.
     pub fn try_sample<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<TridiagonalMatrix> {
+        /// The rows that are drawn from one stream. It is fixed, so that the draw does not depend on the threads.
         const CHUNK: usize = 4096;
-        let (key, size) = (rng.next_u64(), self.size as f64);
-        let (mut diagonal, mut beside) = (linalg::zeroed(self.size)?, linalg::zeroed(self.size)?);
-        diagonal.par_chunks_mut(CHUNK).zip(beside.par_chunks_mut(CHUNK)).enumerate().for_each(
-            |(index, (diagonal, beside))| {
-                let mut rng = stream(key, index);
-                for (row, (diagonal, beside)) in (index * CHUNK..).zip(diagonal.iter_mut().zip(beside)) {
-                    *diagonal = (2.0 / size).sqrt() * rng.sample::<f64, _>(StandardNormal);
-                    // The last row has no degrees of freedom, and nothing beside it.
-                    *beside =
-                        ChiSquared::new(size - 1.0 - row as f64).map_or(0.0, |law| (rng.sample(law) / size).sqrt());
-                }
-            },
-        );
+
+        let key = rng.next_u64();
+        let size = self.size as f64;
+        let mut diagonal = linalg::zeroed(self.size)?;
+        let mut beside = linalg::zeroed(self.size)?;
+
+        let chunks = diagonal.par_chunks_mut(CHUNK).zip(beside.par_chunks_mut(CHUNK));
+        chunks.enumerate().for_each(|(index, (diagonal, beside))| {
+            let mut rng = stream(key, index);
+            for (row, (diagonal, beside)) in (index * CHUNK..).zip(diagonal.iter_mut().zip(beside)) {
+                *diagonal = (2.0 / size).sqrt() * rng.sample::<f64, _>(StandardNormal);
+                // The last row has no degrees of freedom, and nothing beside it.
+                let freedom = size - 1.0 - row as f64;
+                *beside = ChiSquared::new(freedom).map_or(0.0, |law| (rng.sample(law) / size).sqrt());
+            }
+        });
+
         beside.pop();
         Ok(TridiagonalMatrix(Tridiagonal::new(diagonal, beside)))
     }
@@ -68,7 +73,7 @@ impl TridiagonalGoe {
 impl_distribution!(TridiagonalGoe => TridiagonalMatrix);
 
 /// A draw from [`TridiagonalGoe`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TridiagonalMatrix(Tridiagonal);
 
 impl TridiagonalMatrix {

@@ -4,7 +4,7 @@ use ndarray::{Array2, Axis, s};
 use rand::Rng;
 use rayon::prelude::*;
 
-use super::tiles::{TILE, Tiles};
+use super::tiles::{TILE, Tile, Tiles};
 use super::{Entries, impl_distribution};
 use crate::error::{self, Result};
 use crate::linalg;
@@ -74,7 +74,7 @@ impl Wigner {
 
     /// Draws a matrix of any size.
     pub(crate) fn sample_at<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Symmetric> {
-        let levels = self.entries.atoms().into_iter().map(|atom| atom.0).collect();
+        let levels = self.entries.atoms().into_iter().map(|(value, _)| value).collect();
         Ok(Symmetric::from_lower(self.draw_lower(size, &|x| x, rng.next_u64())?, levels))
     }
 
@@ -93,9 +93,9 @@ impl Wigner {
         let strips = matrix.axis_chunks_iter_mut(Axis(0), TILE).into_par_iter().enumerate();
         let failure = strips.with_max_len(1).find_map_first(|(down, mut strip)| {
             let write = |row: &mut [f64], draws: &[f64], place| map_row(row, draws, sigma, divisor, place);
-            (0..=down)
-                .try_for_each(|across| tiles.draw((down, across), strip.slice_mut(s![.., tiles.span(across)]), write))
-                .err()
+            let draw_tile =
+                |across| tiles.draw(Tile { down, across }, strip.slice_mut(s![.., tiles.span(across)]), write);
+            (0..=down).try_for_each(draw_tile).err()
         });
         failure.map_or(Ok(matrix), Err)
     }
@@ -117,7 +117,7 @@ pub(crate) fn check_diagonal_variance(variance: f64) -> Result<f64> {
 /// assert!(x.spectrum()?.ks_distance(&Law::semicircle(1.0)?) < 0.03);
 /// # Ok::<(), gep::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Goe {
     size: usize,
 }
