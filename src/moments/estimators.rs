@@ -1,6 +1,6 @@
 //! Moments of given matrices, without their eigenvalues.
 
-use ndarray::{Array2, ArrayRef2, CowArray, Ix2};
+use ndarray::{Array2, ArrayRef2, CowArray};
 use rand::Rng;
 
 use crate::error::{self, Result};
@@ -19,8 +19,9 @@ fn row_products<'a>(a: &'a [f64], b: &'a [f64], length: usize) -> impl Iterator<
 
 /// tr ABᵀ/N.
 fn normalized_trace(a: &ArrayRef2<f64>, b: &ArrayRef2<f64>) -> Result<f64> {
-    let (size, a, b) = (a.nrows(), linalg::flat(a), linalg::flat(b));
-    error::representable("the moment", row_products(a, b, size).sum::<f64>() / size as f64)
+    let size = a.nrows();
+    let trace: f64 = row_products(linalg::flat(a), linalg::flat(b), size).sum();
+    error::representable("the moment", trace / size as f64)
 }
 
 /// tr Mᵏ/N for k = 0, …, `order`, from ⌈order/2⌉ − 1 matrix products.
@@ -38,7 +39,10 @@ fn normalized_trace(a: &ArrayRef2<f64>, b: &ArrayRef2<f64>) -> Result<f64> {
 /// The order is above [`MAX_ORDER`], or a moment overflows.
 pub fn from_traces(matrix: &Symmetric, order: usize) -> Result<Vec<f64>> {
     error::at_most("the order", order, MAX_ORDER)?;
-    let mut moments = vec![1.0, matrix.view().diag().iter().map(|entry| entry / matrix.size() as f64).sum()];
+    let first_moment = matrix.view().diag().iter().map(|entry| entry / matrix.size() as f64).sum();
+    let mut moments = vec![1.0, first_moment];
+
+    // With P = M^⌊k/2⌋ as `power`, tr Mᵏ is tr PPᵀ for even k, and tr P(PM)ᵀ for odd k.
     let mut power = CowArray::from(matrix.view());
     for k in 2..=order {
         if k % 2 == 0 {
@@ -49,6 +53,7 @@ pub fn from_traces(matrix: &Symmetric, order: usize) -> Result<Vec<f64>> {
             power = next.into();
         }
     }
+
     moments.truncate(order + 1);
     Ok(moments)
 }
@@ -80,6 +85,8 @@ pub fn from_probes<R: Rng + ?Sized>(
         let estimate = Estimate::from_draws(row_products(linalg::flat(a), linalg::flat(b), operator.size()));
         error::representable("the moment", estimate.value).map(|_| estimate)
     };
+
+    // With v = M^⌊k/2⌋z for a probe z, zᵀMᵏz is vᵀv for even k, and vᵀMv for odd k.
     let mut vectors = sign_probes(probes, operator.size(), rng)?;
     let mut moments = vec![Estimate { value: 1.0, standard_error: 0.0 }];
     for k in 1..=order {
@@ -114,11 +121,15 @@ pub fn from_probes<R: Rng + ?Sized>(
 /// The word is empty or longer than [`MAX_ORDER`], the sizes differ, or the moment overflows.
 pub fn mixed(word: &[&Symmetric]) -> Result<f64> {
     error::count("the length of the word", word.len(), MAX_ORDER)?;
-    word.iter()
-        .try_for_each(|matrix| error::same_size("the size of a matrix in the word", word[0].size(), matrix.size()))?;
+    for matrix in word {
+        error::same_size("the size of a matrix in the word", word[0].size(), matrix.size())?;
+    }
     let [first, between @ .., last] = word else { return Ok(from_traces(word[0], 1)?[1]) };
-    let times =
-        |product: CowArray<f64, Ix2>, next: &&Symmetric| linalg::product(product.view(), next.view()).map(Into::into);
-    let product = between.iter().try_fold(CowArray::from(first.view()), times)?;
+
+    // The last factor needs no matrix product, since only the trace is wanted.
+    let mut product = CowArray::from(first.view());
+    for next in between {
+        product = linalg::product(product.view(), next.view())?.into();
+    }
     normalized_trace(&product, &last.view())
 }

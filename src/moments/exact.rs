@@ -1,11 +1,22 @@
 //! Expected traces at finite N, by counting closed walks, and their limits, by non-crossing pairings.
+//!
+//! Different entries are independent. So for a word W of k letters, with ξ for an unscaled entry,
+//!
+//! E tr W/N = N^(−1 − k/2) · Σ N(N − 1)⋯(N − v + 1) · Π E ξᵖσ(ξ)^q.
+//!
+//! The sum is over the closed [`walks`] of k steps, and v is a walk's number of vertices. The product is over the
+//! entries that it uses, p times in X and q times in Y.
+//!
+//! As N → ∞, what remains is a sum over the non-crossing pairings of the letters, of the product of the pairs'
+//! covariances.
 
 use std::collections::{BTreeMap, btree_map::Entry};
 use std::fmt;
 
-use super::Fluctuations;
+use super::fluctuations::{Fluctuations, LEAST_EXCESS_KURTOSIS};
+use super::walks::{Letter, Position, Use, parse, uses, vertex_count, walks};
 use crate::ensemble::{Entries, check_diagonal_variance};
-use crate::error::{self, Error, Result};
+use crate::error::{self, Result};
 use crate::quadrature::accurate_sum;
 
 /// Expected traces of words in a Wigner matrix X and its image Y = σ(√N·X)/√N.
@@ -30,8 +41,7 @@ pub struct Exact<F> {
 
 impl<F> fmt::Debug for Exact<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut fields = f.debug_struct("Exact");
-        fields
+        f.debug_struct("Exact")
             .field("entries", &self.entries)
             .field("diagonal_variance", &self.diagonal_variance)
             .finish_non_exhaustive()
@@ -40,9 +50,8 @@ impl<F> fmt::Debug for Exact<F> {
 
 /// The longest word at finite N. It has 4140 walks.
 const MAX_WALK: usize = 8;
-
-/// How a walk uses one entry: whether it is on the diagonal, and how often X and Y cross it.
-type Use = (bool, [i32; 2]);
+/// The longest word in the limit, whose pairings take O(k³) operations for k letters.
+const MAX_PAIRED: usize = 256;
 
 impl<F: Fn(f64) -> f64> Exact<F> {
     /// For σ of a GOE.
@@ -61,9 +70,17 @@ impl<F: Fn(f64) -> f64> Exact<F> {
     }
 
     /// E f(ξ, σ(ξ)) for one unscaled entry ξ.
-    fn expectation(&self, on_diagonal: bool, function: impl Fn(f64, f64) -> f64) -> Result<f64> {
-        let scale = if on_diagonal { self.diagonal_variance.sqrt() } else { 1.0 };
+    fn expectation(&self, position: Position, function: impl Fn(f64, f64) -> f64) -> Result<f64> {
+        let scale = match position {
+            Position::Diagonal => self.diagonal_variance.sqrt(),
+            Position::OffDiagonal => 1.0,
+        };
         self.entries.expectation(|x| function(scale * x, (self.sigma)(scale * x)))
+    }
+
+    /// E ξᵖσ(ξ)^q, with the powers that a walk takes of one entry.
+    fn joint_moment(&self, Use { position, x_power, y_power }: Use) -> Result<f64> {
+        self.expectation(position, |x, y| x.powi(x_power) * y.powi(y_power))
     }
 
     /// E tr Yᵏ/N at size N, outlier included.
@@ -86,15 +103,17 @@ impl<F: Fn(f64) -> f64> Exact<F> {
         if letters.is_empty() {
             return Ok(1.0);
         }
-        let (mut moments, mut terms) = (BTreeMap::<Use, f64>::new(), Vec::new());
+
+        // Many walks need the same joint moment, and each is an integral.
+        let mut known = BTreeMap::new();
+        let mut terms = Vec::new();
         for walk in walks(letters.len()) {
-            let vertices = walk.iter().max().map_or(0, |last| last + 1);
-            let labellings: f64 = (0..vertices).map(|used| size - used as f64).product();
+            let labellings: f64 = (0..vertex_count(&walk)).map(|used| size - used as f64).product();
             let mut term = labellings / size.powf(1.0 + 0.5 * letters.len() as f64);
-            for key @ (on_diagonal, [p, q]) in uses(&walk, &letters) {
-                term *= match moments.entry(key) {
-                    Entry::Occupied(known) => *known.get(),
-                    Entry::Vacant(new) => *new.insert(self.expectation(on_diagonal, |x, y| x.powi(p) * y.powi(q))?),
+            for entry_use in uses(&walk, &letters) {
+                term *= match known.entry(entry_use) {
+                    Entry::Occupied(moment) => *moment.get(),
+                    Entry::Vacant(slot) => *slot.insert(self.joint_moment(entry_use)?),
                 };
             }
             terms.push(term);
@@ -108,15 +127,22 @@ impl<F: Fn(f64) -> f64> Exact<F> {
     ///
     /// The word has a letter other than `X` and `Y`, or more than 256; or σ is not square-integrable.
     pub fn limit(&self, word: &str) -> Result<f64> {
-        let letters = parse(word, 256)?;
+        let letters = parse(word, MAX_PAIRED)?;
         let line = self.entries.nodes(&self.sigma)?.regress();
-        let covariances = [1.0, line.slope, line.deviation().powi(2)];
-        // pairings[i][j] sums over the non-crossing pairings of the letters from i up to j, by the partner of i.
+        let variance = line.deviation().powi(2);
+        let covariance = |first: Letter, second: Letter| match (first, second) {
+            (Letter::X, Letter::X) => 1.0,
+            (Letter::X, Letter::Y) | (Letter::Y, Letter::X) => line.slope,
+            (Letter::Y, Letter::Y) => variance,
+        };
+
+        // pairings[i][j] is the sum for the letters i..j. If letter i is paired with letter k, those between the two
+        // pair among themselves, and so do those after k.
         let length = letters.len();
         let mut pairings = vec![vec![1.0; length + 1]; length + 1];
         for i in (0..length).rev() {
             for j in i + 1..=length {
-                let with = |k: usize| covariances[letters[i] + letters[k]] * pairings[i + 1][k] * pairings[k + 1][j];
+                let with = |k: usize| covariance(letters[i], letters[k]) * pairings[i + 1][k] * pairings[k + 1][j];
                 pairings[i][j] = (i + 1..j).step_by(2).map(with).fold(0.0, |sum, term| sum + term);
             }
         }
@@ -131,37 +157,14 @@ impl<F: Fn(f64) -> f64> Exact<F> {
     pub fn fluctuations(&self) -> Result<Fluctuations> {
         let line = self.entries.nodes(&self.sigma)?.regress();
         let deviation = error::positive("the standard deviation of σ", line.deviation())?;
-        let kurtosis = self.expectation(false, |_, y| ((y - line.mean) / deviation).powi(4))?;
-        let diagonal_mean = self.expectation(true, |_, y| y)?;
-        let diagonal_variance = self.expectation(true, |_, y| ((y - diagonal_mean) / deviation).powi(2))?;
-        Fluctuations::new((kurtosis - 3.0).max(-2.0), diagonal_variance)
+
+        let kurtosis = self.expectation(Position::OffDiagonal, |_, y| ((y - line.mean) / deviation).powi(4))?;
+        let diagonal_mean = self.expectation(Position::Diagonal, |_, y| y)?;
+        let diagonal_variance =
+            self.expectation(Position::Diagonal, |_, y| ((y - diagonal_mean) / deviation).powi(2))?;
+
+        // Rounding can put the result just below what is possible.
+        let excess_kurtosis = (kurtosis - 3.0).max(LEAST_EXCESS_KURTOSIS);
+        Fluctuations::new(excess_kurtosis, diagonal_variance)
     }
-}
-
-/// A word as indices: 0 for X and 1 for Y.
-fn parse(word: &str, limit: usize) -> Result<Vec<usize>> {
-    let letters = word.chars().map(|letter| "XY".find(letter).ok_or(Error::UnknownLetter { letter }));
-    let letters = letters.collect::<Result<Vec<_>>>()?;
-    error::at_most("the length of the word", letters.len(), limit).map(|_| letters)
-}
-
-/// The closed walks of a length up to relabelling: each new vertex takes the least unused label.
-fn walks(length: usize) -> Vec<Vec<usize>> {
-    (1..length).fold(vec![vec![0]], |walks, _| {
-        let extend = |walk: Vec<usize>| {
-            let fresh = walk.iter().max().map_or(0, |last| last + 1);
-            (0..=fresh).map(move |vertex| [&walk[..], &[vertex]].concat())
-        };
-        walks.into_iter().flat_map(extend).collect()
-    })
-}
-
-/// How a walk uses each of its entries. Different entries are independent.
-fn uses(walk: &[usize], letters: &[usize]) -> impl Iterator<Item = Use> {
-    let mut crossings = BTreeMap::<(usize, usize), [i32; 2]>::new();
-    for (step, &letter) in letters.iter().enumerate() {
-        let (from, to) = (walk[step], walk[(step + 1) % walk.len()]);
-        crossings.entry((from.min(to), from.max(to))).or_default()[letter] += 1;
-    }
-    crossings.into_iter().map(|((from, to), counts)| (from == to, counts))
 }

@@ -8,6 +8,19 @@ use crate::ensemble::check_diagonal_variance;
 use crate::error::{self, Error, Result};
 use crate::law::{reciprocal, semicircle};
 
+/// No law has a smaller excess kurtosis than random signs.
+pub(super) const LEAST_EXCESS_KURTOSIS: f64 = -2.0;
+
+/// The lengths of Chebyshev series that are tried in turn. Each costs its square in operations.
+const SERIES_LENGTHS: [usize; 3] = [512, 2048, MOST_TERMS];
+const MOST_TERMS: usize = 8192;
+/// A series is long enough if its second half adds this share of the variance, which is lost in rounding.
+const SETTLED: f64 = 1e-16;
+/// The longest series need only give the six digits that are promised.
+const SETTLED_AT_LAST: f64 = 1e-6;
+/// A variance of this share of c₀² counts as rounding. Without it, a constant function would never settle.
+const ROUNDING_OF_CONSTANT: f64 = 1e-24;
+
 /// How a Wigner matrix with centred entries of variance 1/N differs from the semicircle at order 1/N.
 ///
 /// Only the entries' excess kurtosis κ₄ and the diagonal's variance s₂ matter.
@@ -20,6 +33,7 @@ use crate::law::{reciprocal, semicircle};
 /// # Ok::<(), gep::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Fluctuations {
     excess_kurtosis: f64,
     diagonal_variance: f64,
@@ -27,6 +41,8 @@ pub struct Fluctuations {
 
 /// The normal limit of tr f(X) − N∫f dρ, where ρ is the semicircle.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct LinearStatistic {
     /// The limit of its mean.
     pub mean: f64,
@@ -41,7 +57,7 @@ impl Fluctuations {
     ///
     /// The excess kurtosis is below −2, the variance is negative, or either is not finite.
     pub fn new(excess_kurtosis: f64, diagonal_variance: f64) -> Result<Self> {
-        let possible = (-2.0..f64::INFINITY).contains(&excess_kurtosis);
+        let possible = (LEAST_EXCESS_KURTOSIS..f64::INFINITY).contains(&excess_kurtosis);
         error::require(possible, "the excess kurtosis", excess_kurtosis, "finite and at least −2")?;
         Ok(Self { excess_kurtosis, diagonal_variance: check_diagonal_variance(diagonal_variance)? })
     }
@@ -58,67 +74,81 @@ impl Fluctuations {
 
     /// The coefficient of 1/N in E tr Xᵏ/N.
     ///
+    /// It is 0 for odd k. For k = 2m it is ½(2ᵏ − C(k, m)) + (s₂ − 2)·C(k, m + 1) + κ₄·C(k, m + 2).
+    ///
     /// # Errors
     ///
     /// The order is above [`MAX_ORDER`](super::MAX_ORDER).
     pub fn moment_correction(&self, order: usize) -> Result<f64> {
-        if error::at_most("the order", order, super::MAX_ORDER)? % 2 == 1 {
+        error::at_most("the order", order, super::MAX_ORDER)?;
+        if order % 2 == 1 {
             return Ok(0.0);
         }
+
         let choose = |offset: usize| statrs::function::factorial::binomial(order as u64, (order / 2 + offset) as u64);
-        let gaussian = 0.5 * (2f64.powi(order as i32) - choose(0));
-        error::representable(
-            "the correction",
-            gaussian + (self.diagonal_variance - 2.0) * choose(1) + self.excess_kurtosis * choose(2),
-        )
+        let of_goe = 0.5 * (2f64.powi(order as i32) - choose(0));
+        let correction = of_goe + (self.diagonal_variance - 2.0) * choose(1) + self.excess_kurtosis * choose(2);
+        error::representable("the correction", correction)
     }
 
     /// G₁ in E G_N(z) = G(z) + G₁(z)/N + o(1/N), for z off the support.
+    ///
+    /// With w = G(z) and u = w/(1 − w²), it is G₁ = (wu + (s₂ − 2)w² + κ₄w⁴)·u.
     pub fn stieltjes_correction(&self, z: Complex64) -> Complex64 {
         if z.im < 0.0 {
             return self.stieltjes_correction(z.conj()).conj();
         }
+
         let w = semicircle::stieltjes(z);
-        let inverse = w * reciprocal(1.0 - w * w);
-        (w * inverse + (self.diagonal_variance - 2.0) * w.powi(2) + self.excess_kurtosis * w.powi(4)) * inverse
+        let u = w * reciprocal(1.0 - w * w);
+        (w * u + (self.diagonal_variance - 2.0) * w.powi(2) + self.excess_kurtosis * w.powi(4)) * u
     }
 
     /// The limiting mean and variance of tr f(X) − N∫f dρ, from the Chebyshev series of f on [−2, 2].
+    ///
+    /// With cₖ = (2/π)∫f(2 cos t) cos kt dt over [0, π],
+    ///
+    /// - mean = (f(2) + f(−2) − c₀)/4 + (s₂ − 2)c₂/2 + κ₄c₄/2,
+    /// - variance = ½Σₖ k·cₖ² + (s₂ − 2)c₁²/4 + κ₄c₂²/2.
     ///
     /// # Errors
     ///
     /// `function` is not finite there, or too rough for the variance to settle to six digits. With a jump it grows
     /// like ln N.
     pub fn linear_statistic(&self, function: impl Fn(f64) -> f64) -> Result<LinearStatistic> {
-        const MOST_TERMS: usize = 8192;
         let ends = error::finite_at(&function, 2.0)? + error::finite_at(&function, -2.0)?;
-        let mut terms = 512;
-        loop {
+        let excess_diagonal = self.diagonal_variance - 2.0;
+        let kurtosis = self.excess_kurtosis;
+
+        for terms in SERIES_LENGTHS {
             let c = chebyshev(&function, terms)?;
-            let energy = |from: usize| (from..terms).map(|k| 0.5 * k as f64 * c[k] * c[k]).sum::<f64>();
-            let (total, rest) = (error::representable("the variance", energy(1))?, energy(terms / 2));
-            if rest <= if terms < MOST_TERMS { 1e-16 } else { 1e-6 } * total + 1e-24 * c[0] * c[0] {
-                let (diagonal, kurtosis) = (self.diagonal_variance - 2.0, self.excess_kurtosis);
-                return Ok(LinearStatistic {
-                    mean: (ends - c[0]) / 4.0 + diagonal * c[2] / 2.0 + kurtosis * c[4] / 2.0,
-                    variance: (total + diagonal * c[1] * c[1] / 4.0 + kurtosis * c[2] * c[2] / 2.0).max(0.0),
-                });
-            }
-            terms *= 4;
-            if terms > MOST_TERMS {
-                return Err(Error::NotConverged { name: "the variance", advice: "use a smoother test function" });
+            let variance_from = |first: usize| (first..terms).map(|k| 0.5 * k as f64 * c[k] * c[k]).sum::<f64>();
+            let goe_variance = error::representable("the variance", variance_from(1))?;
+
+            let share = if terms < MOST_TERMS { SETTLED } else { SETTLED_AT_LAST };
+            if variance_from(terms / 2) <= share * goe_variance + ROUNDING_OF_CONSTANT * c[0] * c[0] {
+                let mean = (ends - c[0]) / 4.0 + excess_diagonal * c[2] / 2.0 + kurtosis * c[4] / 2.0;
+                let variance = goe_variance + excess_diagonal * c[1] * c[1] / 4.0 + kurtosis * c[2] * c[2] / 2.0;
+                return Ok(LinearStatistic { mean, variance: variance.max(0.0) });
             }
         }
+        Err(Error::NotConverged { name: "the variance", advice: "use a smoother test function" })
     }
 }
 
-/// cₖ = (2/π)∫f(2 cos t) cos kt dt over [0, π], by the midpoint rule on a power of two of nodes.
+/// cₖ = (2/π)∫f(2 cos t) cos kt dt over [0, π], by the midpoint rule on as many nodes as `terms`, a power of two.
 fn chebyshev(function: impl Fn(f64) -> f64, terms: usize) -> Result<Vec<f64>> {
-    let cosines: Vec<f64> = (0..4 * terms).map(|i| (PI * i as f64 / (2 * terms) as f64).cos()).collect();
-    let values =
-        (0..terms).map(|j| error::finite_at(&function, 2.0 * cosines[2 * j + 1])).collect::<Result<Vec<_>>>()?;
-    let term = |k: usize, (j, value): (usize, &f64)| value * cosines[(k * (2 * j + 1)) & (4 * terms - 1)];
-    Ok((0..terms)
-        .map(|k| 2.0 / terms as f64 * values.iter().enumerate().map(|node| term(k, node)).sum::<f64>())
-        .collect())
+    // Node j is t = (2j + 1)·π/(2·terms). So one period of the cosine, in steps of π/(2·terms), holds every cos kt.
+    let period = 4 * terms;
+    let cosines: Vec<f64> = (0..period).map(|i| (PI * i as f64 / (2 * terms) as f64).cos()).collect();
+    let cosine = |k: usize, node: usize| cosines[(k * (2 * node + 1)) & (period - 1)];
+
+    let value_at = |node: usize| error::finite_at(&function, 2.0 * cosine(1, node));
+    let values = (0..terms).map(value_at).collect::<Result<Vec<_>>>()?;
+
+    let coefficient = |k: usize| {
+        let sum: f64 = values.iter().enumerate().map(|(node, value)| value * cosine(k, node)).sum();
+        2.0 / terms as f64 * sum
+    };
+    Ok((0..terms).map(coefficient).collect())
 }

@@ -6,6 +6,7 @@
 mod estimators;
 mod exact;
 mod fluctuations;
+mod walks;
 
 pub use estimators::{MAX_ORDER, from_probes, from_traces, mixed};
 pub use exact::Exact;
