@@ -6,7 +6,10 @@ use crate::linalg::map_into;
 ///
 /// Behind `dyn`, the code that uses a user's closure is compiled once, while the loop still has the closure inlined.
 pub(crate) trait Batch {
+    /// The value at one point.
     fn at(&self, x: f64) -> f64;
+
+    /// Writes the value at each input, and says whether all are finite.
     fn map(&self, outputs: &mut [f64], inputs: &[f64]) -> bool;
 }
 

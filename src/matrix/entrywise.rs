@@ -7,6 +7,16 @@ use crate::error::{Error, Result};
 use crate::linalg;
 use crate::sigma::SyncBatch;
 
+/// What an entrywise map does with the diagonal.
+#[derive(Clone, Copy)]
+enum Diagonal {
+    Mapped,
+    Zero,
+}
+
+/// The least number of rows that repays a job of its own.
+const JOB_ROWS: usize = 64;
+
 impl Symmetric {
     /// σ(√N·X)/√N, entry by entry: the matrix that the principle is about.
     ///
@@ -26,25 +36,27 @@ impl Symmetric {
     ///
     /// σ is not finite on an entry.
     pub fn entrywise_scaled(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Self> {
-        self.map_scaled(&sigma, true)
+        self.map_scaled(&sigma, Diagonal::Mapped)
     }
 
     /// [`Self::entrywise_scaled`] with a zero diagonal, on which σ is never called.
     pub(crate) fn off_diagonal_scaled(&self, sigma: SyncBatch) -> Result<Self> {
-        self.map_scaled(sigma, false)
+        self.map_scaled(sigma, Diagonal::Zero)
     }
 
-    fn map_scaled(&self, sigma: SyncBatch, with_diagonal: bool) -> Result<Self> {
+    fn map_scaled(&self, sigma: SyncBatch, diagonal: Diagonal) -> Result<Self> {
         let root = (self.size() as f64).sqrt();
         if self.levels.is_empty() {
-            return self.map_lower(&move |entry| round_off(entry * root), sigma, root, with_diagonal);
+            return self.map_lower(&move |entry| round_off(entry * root), sigma, root, diagonal);
         }
+
+        // Look each entry up among the values of its discrete law, so that σ sees that value exactly.
         let scaled: Vec<f64> = self.levels.iter().map(|level| level / root).collect();
         let level = |entry: f64| match scaled.binary_search_by(|level| level.total_cmp(&entry)) {
             Ok(index) => self.levels[index],
             Err(_) => round_off(entry * root),
         };
-        self.map_lower(&level, sigma, root, with_diagonal)
+        self.map_lower(&level, sigma, root, diagonal)
     }
 
     /// σ(Xᵢⱼ), entry by entry. The entries of a Wigner matrix are small, so this sees σ only near 0.
@@ -53,21 +65,29 @@ impl Symmetric {
     ///
     /// σ is not finite on an entry.
     pub fn entrywise_unscaled(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Self> {
-        self.map_lower(&|entry| entry, &sigma, 1.0, true)
+        self.map_lower(&|entry| entry, &sigma, 1.0, Diagonal::Mapped)
     }
 
     /// σ(input(entry))/divisor, with σ called once for each entry of the lower triangle.
-    fn map_lower(&self, input: SyncBatch, sigma: SyncBatch, divisor: f64, with_diagonal: bool) -> Result<Self> {
+    fn map_lower(&self, input: SyncBatch, sigma: SyncBatch, divisor: f64, diagonal: Diagonal) -> Result<Self> {
         let size = self.size();
         let mut entries = linalg::zeros(size, size)?;
-        let rows = linalg::flat_mut(&mut entries).par_chunks_mut(size).enumerate();
+
         let map = |inputs: &mut Vec<f64>, (row, outputs): (usize, &mut [f64])| {
-            let length = row + usize::from(with_diagonal);
+            let length = match diagonal {
+                Diagonal::Mapped => row + 1,
+                Diagonal::Zero => row,
+            };
             input.map(inputs, &self.row(row)[..length]);
             map_row(&mut outputs[..length], &inputs[..length], sigma, divisor, (row, 0)).err()
         };
-        let failure = rows.with_min_len(64).map_init(|| vec![0.0; size], map).find_map_first(|failure| failure);
-        failure.map_or_else(|| Ok(Self::from_lower(entries, Vec::new()).derived_from(self)), Err)
+        let rows = linalg::flat_mut(&mut entries).par_chunks_mut(size).enumerate().with_min_len(JOB_ROWS);
+        let first_failure = rows.map_init(|| vec![0.0; size], map).find_map_first(|failure| failure);
+
+        match first_failure {
+            Some(error) => Err(error),
+            None => Ok(Self::from_lower(entries, Vec::new()).derived_from(self)),
+        }
     }
 }
 
@@ -85,14 +105,21 @@ pub(crate) fn map_row(
         }
         return Ok(());
     }
+
     let index = outputs.iter().position(|value| !value.is_finite()).expect("one was seen");
     Err(Error::NonFiniteImage { row, column: first + index, x: inputs[index], value: outputs[index] })
 }
 
 /// The nearest number of 33 significant bits, if `x` is within two units in the last place of it.
+///
+/// This undoes the rounding of a division and a multiplication by √N, for whole numbers and other short ones.
 #[inline(always)]
 fn round_off(x: f64) -> f64 {
+    /// The last 20 of the 53 significant bits.
     const LOW_BITS: u64 = (1 << 20) - 1;
-    let shifted = x.to_bits().wrapping_add(2);
-    if shifted & LOW_BITS <= 4 { f64::from_bits(shifted & !LOW_BITS) } else { x }
+    /// Units in the last place: one for each of the two operations.
+    const SLACK: u64 = 2;
+
+    let shifted = x.to_bits().wrapping_add(SLACK);
+    if shifted & LOW_BITS <= 2 * SLACK { f64::from_bits(shifted & !LOW_BITS) } else { x }
 }

@@ -1,5 +1,6 @@
 //! Symmetric matrices, and the two ways to apply a function to one.
 
+mod convert;
 mod entrywise;
 mod operator;
 mod rounding;
@@ -159,23 +160,9 @@ impl Symmetric {
         error::same_size("the number of columns of U", self.size(), by.ncols())?;
         let by = linalg::copy(by)?;
         check_finite(&by)?;
+
         let half = linalg::product(by.view(), self.view())?;
         let product = Self::from_computed(linalg::symmetric_product(1.0, half.view(), by.view())?)?;
         Ok(Self { rounding: self.rounding_after(&by), ..product })
-    }
-}
-
-/// Like [`Symmetric::from_array`], but keeps the array's memory where its layout allows.
-impl TryFrom<Array2<f64>> for Symmetric {
-    type Error = Error;
-
-    fn try_from(array: Array2<f64>) -> Result<Self> {
-        validate::check_square(&array)?;
-        let mut entries = if array.is_standard_layout() { array } else { linalg::copy(&array)? };
-        check_finite(&entries)?;
-
-        let rounding = rounding::of_source(&entries);
-        validate::symmetrize(&mut entries)?;
-        Ok(Self { entries, levels: Vec::new(), rounding })
     }
 }

@@ -81,6 +81,7 @@ impl<F: Fn(ArrayView1<f64>) -> Array1<f64>> Operator for FnOperator<F> {
 
     fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
         error::same_size("the length of the vectors", self.size, vectors.nrows())?;
+
         let mut images = linalg::zeros(vectors.ncols(), self.size)?;
         for (mut target, vector) in images.rows_mut().into_iter().zip(vectors.columns()) {
             let image = (self.product)(vector);

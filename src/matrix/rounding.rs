@@ -8,13 +8,15 @@ use crate::spectrum::{SINGLE_ROUNDING, is_single_precision};
 
 /// A bound on the spectral norm of the rounding in a user's square array: 0, unless it was computed in `f32`.
 pub(super) fn of_source(array: &Array2<f64>) -> f64 {
-    // The diagonal comes last, since a penalty is often added to it afterwards.
     let size = array.nrows();
     let diagonal = |offset: usize| (offset..size).map(move |row| array[[row, row - offset]]);
-    let is_single = is_single_precision((1..size).chain([0]).flat_map(diagonal));
 
+    // The main diagonal is looked at last, since a penalty is often added to it after the product.
+    let is_single = is_single_precision((1..size).chain([0]).flat_map(diagonal));
     // The eigenvalues of a diagonal matrix keep their digits, however small they are.
-    if is_single && (1..size).flat_map(diagonal).any(|entry| entry != 0.0) { in_single_precision(array) } else { 0.0 }
+    let is_diagonal = || (1..size).flat_map(diagonal).all(|entry| entry == 0.0);
+
+    if is_single && !is_diagonal() { in_single_precision(array) } else { 0.0 }
 }
 
 /// The rounding that a row-major array has if it is a product in `f32`.
@@ -22,16 +24,16 @@ pub(super) fn of_source(array: &Array2<f64>) -> f64 {
 /// The errors of the sums are independent, so their spectral norm is about that of the longest row of errors. The last
 /// rounding of equal entries is not independent, and is bounded by its Frobenius norm.
 fn in_single_precision(array: &Array2<f64>) -> f64 {
-    let lengths = row_lengths(array);
-    SINGLE_ROUNDING * linalg::largest_magnitude(&lengths) + 0.5 * f64::from(f32::EPSILON) * linalg::norm(&lengths)
+    let norms = row_norms(array);
+    SINGLE_ROUNDING * linalg::largest_magnitude(&norms) + 0.5 * f64::from(f32::EPSILON) * linalg::norm(&norms)
 }
 
-fn row_lengths(array: &Array2<f64>) -> Vec<f64> {
+fn row_norms(array: &Array2<f64>) -> Vec<f64> {
     array.rows().into_iter().map(|row| linalg::norm(&row.to_vec())).collect()
 }
 
 impl Symmetric {
-    /// This matrix as a function of `source`, with the same rounding relative to its size.
+    /// Gives a matrix that was computed from `source` the same rounding, relative to its norm.
     pub(super) fn derived_from(mut self, source: &Self) -> Self {
         if source.rounding > 0.0 {
             let relative = source.rounding / in_single_precision(&source.entries).max(source.rounding * f64::EPSILON);
@@ -45,8 +47,8 @@ impl Symmetric {
         if self.rounding == 0.0 {
             return 0.0;
         }
-        let lengths = u.rows().into_iter().chain(u.columns()).map(|line| linalg::norm(&line.to_vec()));
-        let stretch = lengths.fold(0.0, f64::max);
+        let norms = u.rows().into_iter().chain(u.columns()).map(|line| linalg::norm(&line.to_vec()));
+        let stretch = norms.fold(0.0, f64::max);
         self.rounding * stretch * stretch
     }
 }

@@ -28,6 +28,7 @@ impl Eigen {
     /// Σ f(λ)vvᵀ over these eigenpairs.
     pub(crate) fn rebuild(&self, function: impl Fn(f64) -> f64) -> Result<Symmetric> {
         let images = self.values.iter().map(|&value| error::finite_at(&function, value)).collect::<Result<Vec<_>>>()?;
+
         let mut scaled = linalg::copy(&self.vectors.t())?;
         scaled *= &ArrayView1::from(&images).insert_axis(Axis(1));
         Symmetric::from_computed(linalg::symmetric_product(1.0, scaled.t(), self.vectors.view())?)

@@ -1,11 +1,13 @@
 //! `Symmetric` and its functions.
 
+use std::collections::HashSet;
+use std::hash::Hash;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gep::activation::{relu, tanh};
 use gep::ndarray::{Array2, ShapeBuilder, arr0, array, s};
 use gep::prelude::*;
-use gep::{Entries, Error, Haar, Law, Spectrum, Symmetric, Wigner};
+use gep::{Backend, Entries, Error, Goe, Haar, Law, Spectrum, Symmetric, TridiagonalGoe, Wigner};
 use proptest::prelude::*;
 use rand_distr::StandardNormal;
 
@@ -14,27 +16,28 @@ use crate::common::*;
 #[test]
 fn special_matrices_have_the_right_eigenvalues() {
     let descending: Vec<f64> = (1..=33).rev().map(f64::from).collect();
-    let ones = |size: usize| {
-        (Symmetric::from_array(&Array2::ones((size, size))).unwrap(), [vec![0.0; size - 1], vec![size as f64]].concat())
-    };
+    let ones = |size: usize| Symmetric::from_array(&Array2::ones((size, size))).unwrap();
+    let spectrum_of_ones = |size: usize| [vec![0.0; size - 1], vec![size as f64]].concat();
     let cases = [
         (diagonal(&[-3.0]), vec![-3.0]),
         (diagonal(&[0.0; 70]), vec![0.0; 70]),
         (diagonal(&[1.0; 70]), vec![1.0; 70]),
         (diagonal(&descending), (1..=33).map(f64::from).collect()),
-        ones(5),
-        ones(200),
+        (ones(5), spectrum_of_ones(5)),
+        (ones(200), spectrum_of_ones(200)),
     ];
+
     for (matrix, expected) in cases {
         for scale in [1.0, 1e-150, 1e150, 1e-300, 1e300] {
-            let (scaled, tolerance) =
-                (matrix.times(scale).unwrap(), 1e-13 * scale * expected[expected.len() - 1].abs());
+            let scaled = matrix.times(scale).unwrap();
+            let tolerance = 1e-13 * scale * expected[expected.len() - 1].abs();
             let expected: Vec<f64> = expected.iter().map(|value| value * scale).collect();
             all_close(scaled.spectrum().unwrap().eigenvalues(), &expected, tolerance);
             arrays_close(&scaled.spectral(|x| x).unwrap().view(), &scaled.view(), tolerance);
         }
     }
-    fails!(ones(3).0.times(f64::MAX).unwrap().spectrum(), Error::Overflow { .. });
+
+    fails!(ones(3).times(f64::MAX).unwrap().spectrum(), Error::Overflow { .. });
 }
 
 #[test]
@@ -43,6 +46,7 @@ fn a_rotation_keeps_known_eigenvalues() {
         let values: Vec<f64> = (0..size).map(|i| (f64::from(i) / f64::from(size)).powi(3) - 0.3).collect();
         let matrix = diagonal(&values).conjugated(&Haar::new(values.len()).unwrap().sample(&mut rng(1))).unwrap();
         all_close(matrix.spectrum().unwrap().eigenvalues(), &values, 1e-13);
+
         let eigen = matrix.eigen().unwrap();
         let scaled = &eigen.eigenvectors() * &gep::ndarray::aview1(&values);
         arrays_close(&matrix.view().dot(&eigen.eigenvectors()), &scaled, 1e-13);
@@ -60,6 +64,43 @@ fn asymmetry_from_rounding_is_accepted() {
         assert_eq!(matrix.view(), matrix.view().t());
         close(matrix.spectrum().unwrap().quantile(1.0), 3.0, 1e-5);
     }
+}
+
+#[test]
+fn the_standard_traits_reach_the_entries_without_a_copy() {
+    let array = array![[1.0, 2.0, 3.0], [2.0, 4.0, 5.0], [3.0, 5.0, 6.0]];
+    let matrix = Symmetric::from_array(&array).unwrap();
+    for ((row, column), &entry) in array.indexed_iter() {
+        assert_eq!(matrix[[row, column]], entry);
+        assert_eq!(matrix[(row, column)], entry);
+    }
+    assert_eq!(matrix.as_ref(), &array);
+
+    let address = matrix.as_ref().as_ptr();
+    let owned = Array2::from(matrix);
+    assert_eq!(owned.as_ptr(), address);
+    assert_eq!(owned, array);
+}
+
+#[test]
+#[should_panic(expected = "out of bounds")]
+fn an_index_does_not_run_on_into_the_next_row() {
+    let _entry = goe(3, 1)[[0, 3]];
+}
+
+#[test]
+fn ensembles_serve_as_keys_and_draws_compare() {
+    fn distinct<T: Eq + Hash>(values: [T; 3]) -> usize {
+        HashSet::from(values).len()
+    }
+    assert_eq!(distinct([2, 3, 2].map(|size| Goe::new(size).unwrap())), 2);
+    assert_eq!(distinct([2, 3, 2].map(|size| Haar::new(size).unwrap())), 2);
+    assert_eq!(distinct([2, 3, 2].map(|size| TridiagonalGoe::new(size).unwrap())), 2);
+    assert_eq!(distinct([Backend::Lapack, Backend::Embedded, gep::backend()]), 2);
+
+    let draw = |seed| TridiagonalGoe::new(5).unwrap().sample(&mut rng(seed));
+    assert_eq!(draw(1), draw(1));
+    assert_ne!(draw(1), draw(2));
 }
 
 #[test]
@@ -161,7 +202,8 @@ fn sigma_sees_discrete_entries_exactly() {
 
 #[test]
 fn each_entry_of_a_triangle_is_mapped_once() {
-    let (x, calls) = (goe(300, 1), AtomicUsize::new(0));
+    let x = goe(300, 1);
+    let calls = AtomicUsize::new(0);
     let counted = |x: f64| {
         calls.fetch_add(1, Ordering::Relaxed);
         x.sin()
@@ -222,10 +264,17 @@ proptest! {
 
     #[test]
     fn only_the_spectral_calculus_is_equivariant(size in 8..50_usize, seed: u64) {
-        let (x, q) = (goe(size, seed), Haar::new(size).unwrap().sample(&mut rng(!seed)));
-        let rotated = x.conjugated(&q).unwrap();
-        arrays_close(&rotated.spectral(tanh).unwrap().view(), &x.spectral(tanh).unwrap().conjugated(&q).unwrap().view(), 1e-13);
-        let gap = rotated.entrywise_scaled(relu).unwrap().minus(&x.entrywise_scaled(relu).unwrap().conjugated(&q).unwrap());
-        assert!(gap.unwrap().spectrum().unwrap().moment(2) > 1e-3);
+        let x = goe(size, seed);
+        let q = Haar::new(size).unwrap().sample(&mut rng(!seed));
+        let rotate = |matrix: &Symmetric| matrix.conjugated(&q).unwrap();
+
+        let rotated_first = rotate(&x).spectral(tanh).unwrap();
+        let rotated_last = rotate(&x.spectral(tanh).unwrap());
+        arrays_close(&rotated_first.view(), &rotated_last.view(), 1e-13);
+
+        let rotated_first = rotate(&x).entrywise_scaled(relu).unwrap();
+        let rotated_last = rotate(&x.entrywise_scaled(relu).unwrap());
+        let gap = rotated_first.minus(&rotated_last).unwrap();
+        assert!(gap.spectrum().unwrap().moment(2) > 1e-3);
     }
 }
