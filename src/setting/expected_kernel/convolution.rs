@@ -18,7 +18,7 @@ pub(super) static RULE: LazyLock<GaussLegendre<NODES>> = LazyLock::new(GaussLege
 
 /// The rule integrates a normal density to rounding across this many standard deviations.
 pub(super) const WIDEST: f64 = 4.0;
-/// Across this many, the density is its own interpolant to 1e-11.
+/// Across this many standard deviations, a polynomial through the nodes matches the density to 1e-11.
 const WIDEST_PROJECTION: f64 = 2.0;
 /// The noise t is followed this far. Its mass beyond is 2e-17.
 const NOISE_REACH: f64 = 8.5;
@@ -95,7 +95,8 @@ impl<'a> Convolution<'a> {
             }
         }
 
-        // Dividing by the computed mass cancels the rounding of the nodes. A blur below that rounding is no blur.
+        // Dividing by the computed mass cancels the rounding of the nodes. A blur so small that it
+        // gathers no mass leaves σ as it is.
         averages.map(|average| match average.masses.iter().sum() {
             0.0 => self.sigma_at(x),
             mass => average.sums.iter().sum::<f64>() / mass,

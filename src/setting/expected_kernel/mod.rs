@@ -25,12 +25,13 @@ const PARALLEL: f64 = 1.0 - 1e-13;
 
 type Sigma<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
 
+/// Φ for the rows of `data`. A row's scale is its length over √inputs.
 pub(super) fn expected_kernel(data: &Array2<f64>, sigma: &(dyn Fn(f64) -> f64 + Sync)) -> Result<Symmetric> {
-    let (count, inputs) = data.dim();
-    linalg::check_shape(count, count)?;
+    let (samples, inputs) = data.dim();
+    linalg::check_shape(samples, samples)?;
 
     let mut directions = linalg::copy(data)?;
-    let mut scales = Vec::with_capacity(count);
+    let mut scales = Vec::with_capacity(samples);
     for row in linalg::flat_mut(&mut directions).chunks_mut(inputs) {
         let length = linalg::norm(row);
         if length > 0.0 {
@@ -52,10 +53,11 @@ pub(super) fn expected_kernel(data: &Array2<f64>, sigma: &(dyn Fn(f64) -> f64 + 
         {
             return Ok(sum);
         }
+
         let angle = Angle::between(directions.row(i), directions.row(j), cosine);
         if is_same_scale && angle.gap == 0.0 && angle.sign > 0.0 {
             // A repeated row repeats its entries exactly, which keeps the null space of Φ.
-            return Ok(rows[i].size.powi(2));
+            return Ok(rows[i].norm.powi(2));
         }
         blur.integral(rows[i], rows[j], angle)
     };
@@ -65,7 +67,7 @@ pub(super) fn expected_kernel(data: &Array2<f64>, sigma: &(dyn Fn(f64) -> f64 + 
         for j in 0..i {
             entries[j] = entry(i, j, entries[j])?;
         }
-        entries[i] = rows[i].size.powi(2);
+        entries[i] = rows[i].norm.powi(2);
         Ok(())
     })?;
     linalg::mirror_lower(kernel.view_mut());

@@ -24,15 +24,15 @@ const LEAST_TAIL: f64 = 1e-14;
 pub(super) struct Profile {
     pub(super) scale: f64,
     /// Its root mean square, √Φᵢᵢ.
-    pub(super) size: f64,
+    pub(super) norm: f64,
     /// The absolute error of its coefficients.
     pub(super) error: f64,
-    /// Beyond this |z| it has no weight to speak of.
+    /// Beyond this |z| it adds less than rounding to its mean square.
     pub(super) reach: f64,
     terms: Vec<Term>,
 }
 
-/// One degree k of a function that has been divided by its size.
+/// One degree k of a function that has been divided by its norm.
 struct Term {
     /// cₖ.
     coefficient: f64,
@@ -50,15 +50,15 @@ pub(super) fn resolve(sigma: Sigma, scale: f64) -> Result<Mesh> {
 }
 
 impl Profile {
-    /// Expands far enough for a partner at the `closest` cosine, whatever that partner's own tail.
+    /// Expands far enough for an entry with any other row whose |cosine| is at most `closest`.
     pub(super) fn new(sigma: Sigma, scale: f64, closest: f64) -> Result<Self> {
-        /// A node with less than this share of the size adds less than rounding to its square.
+        /// A node with less than this share of the norm adds less than rounding to its square.
         const WEIGHTLESS: f64 = 1e-9;
 
         let nodes = resolve(sigma, scale)?.nodes();
         let mut function = nodes.weighted_values();
-        let size = linalg::norm(&function);
-        linalg::divide(&mut function, size.max(f64::MIN_POSITIVE));
+        let norm = linalg::norm(&function);
+        linalg::divide(&mut function, norm.max(f64::MIN_POSITIVE));
 
         let mut basis = Basis::new(&nodes.x, nodes.roots.clone());
         let mut terms = Vec::new();
@@ -77,7 +77,7 @@ impl Profile {
 
         let weighty = nodes.x.iter().zip(&function).filter(|(_, value)| value.abs() > WEIGHTLESS);
         let reach = weighty.map(|(z, _)| z.abs()).fold(0.0, f64::max);
-        Ok(Self { scale, size: size * nodes.unit, error: nodes.error * nodes.unit, reach, terms })
+        Ok(Self { scale, norm: norm * nodes.unit, error: nodes.error * nodes.unit, reach, terms })
     }
 }
 
@@ -100,5 +100,5 @@ pub(super) fn sum(first: &Profile, second: &Profile, cosine: f64) -> Option<f64>
             break;
         }
     }
-    Some(sum * first.size * second.size)
+    Some(sum * first.norm * second.norm)
 }

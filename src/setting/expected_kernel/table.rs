@@ -4,6 +4,7 @@
 //! neighbours are then merged where one polynomial fits both, because every piece costs time in every integral.
 
 use std::array;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::Sigma;
@@ -16,9 +17,9 @@ use crate::quadrature::GaussLegendre;
 
 /// The error allowed on one piece, relative to √(ΦᵢᵢΦⱼⱼ). It oscillates, so an integral keeps very little of it.
 const TOLERANCE: f64 = 1e-8;
-/// Nodes in ln τ. Across half an octave, each gains a factor of 9.
+/// The interpolation nodes in ln τ. Across half an octave, each further node divides the error by 9.
 const BLURS: usize = 12;
-/// The pieces of one table: 200 MB of them.
+/// A table with more pieces than this, which take 200 MB, is given up.
 const MAX_PIECES: usize = 1 << 17;
 /// The relative error of the place of one of σ's edges, which has been divided and multiplied by a scale.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
@@ -57,7 +58,7 @@ impl Band {
         (self.start - Self::LOWEST) as usize
     }
 
-    /// The blur at a `position` from −1 to 1.
+    /// The blur at a `position`, which runs from −1 at the least blur of the band to 1 at the greatest.
     fn blur(self, position: f64) -> f64 {
         (0.5 * self.start).exp2() * (0.25 * (position + 1.0)).exp2()
     }
@@ -169,8 +170,8 @@ impl<'a> Fitter<'a> {
     fn new(sigma: Sigma<'a>, edges: &'a [f64], profiles: &'a [Profile], band: Band) -> Self {
         // A row's blur is at most √SAFE_GAP of its scale. The next lower band leaves room for rounding.
         let least_scale = band.blur(-3.0) / SAFE_GAP.sqrt();
-        let profiles =
-            &profiles[profiles.partition_point(|profile| profile.scale < least_scale).min(profiles.len() - 1)..];
+        let too_small = profiles.partition_point(|profile| profile.scale < least_scale);
+        let profiles = &profiles[too_small.min(profiles.len() - 1)..];
 
         let middles = edges.windows(2).map(|pair| pair[0].midpoint(pair[1]));
         let mut middles: Vec<f64> = middles.filter(|middle| middle.is_finite()).collect();
@@ -187,19 +188,19 @@ impl<'a> Fitter<'a> {
         /// G is smooth on the scale of its blur, so a piece that is this many blurs wide fits to rounding.
         const NARROWEST: f64 = 1.5;
 
-        let extent = |profile: &Profile| profile.scale * blurred_reach(profile.reach, SAFE_GAP.sqrt());
-        let extent = self.profiles.iter().map(extent).fold(f64::MIN_POSITIVE, f64::max);
+        let extent_of = |profile: &Profile| profile.scale * blurred_reach(profile.reach, SAFE_GAP.sqrt());
+        let extent = self.profiles.iter().map(extent_of).fold(f64::MIN_POSITIVE, f64::max);
 
         let mut pieces = Vec::new();
-        let mut pending = vec![(-extent, extent)];
-        while let Some((low, high)) = pending.pop() {
+        let mut pending = vec![-extent..extent];
+        while let Some(Range { start: low, end: high }) = pending.pop() {
             let least_width = (NARROWEST * self.band.blur(-1.0)).max(4.0 * ROUNDING * low.abs());
             let allowed = if high - low <= least_width { f64::INFINITY } else { self.allowed_error(low, high) };
             if let Some(piece) = self.fit(low, high, allowed) {
                 self.append(&mut pieces, piece);
             } else {
                 let cut = self.cut(low, high);
-                pending.extend([(cut, high), (low, cut)]);
+                pending.extend([cut..high, low..cut]);
             }
 
             if pieces.len() > MAX_PIECES {
@@ -238,6 +239,7 @@ impl<'a> Fitter<'a> {
         let series: [_; BLURS] = array::from_fn(|blur| RULE.coefficients(&values.map(|at_x| at_x[blur])));
         let piece = Piece { low, high, coefficients: series.map(|series| RULE.to_powers(&series)) };
 
+        // The last two coefficients of a series estimate its error.
         let is_rough = |blur: usize| {
             let rounding = f64::EPSILON * largest_magnitude(&piece.coefficients[blur]);
             series[blur][NODES - 2].abs() + series[blur][NODES - 1].abs() + rounding > allowed
@@ -257,15 +259,15 @@ impl<'a> Fitter<'a> {
 
     /// The error that G may have from `low` to `high`.
     ///
-    /// An error δ on an interval of probability p moves a row's entries by at most δ·√p times the other row's size.
+    /// An error δ on an interval of probability p moves a row's entries by at most δ·√p times the other row's norm.
     /// Where σ is noisy, the table need be no better than the row's own coefficients.
     fn allowed_error(&self, low: f64, high: f64) -> f64 {
         let nearest = 0.0_f64.clamp(low, high);
         let for_row = |profile: &Profile| {
             let root_mass = gaussian::root_density(nearest / profile.scale) * ((high - low) / profile.scale).sqrt();
-            (TOLERANCE * profile.size).max(profile.error) / root_mass.min(1.0)
+            (TOLERANCE * profile.norm).max(profile.error) / root_mass.min(1.0)
         };
-        self.profiles.iter().filter(|profile| profile.size > 0.0).map(for_row).fold(f64::INFINITY, f64::min)
+        self.profiles.iter().filter(|profile| profile.norm > 0.0).map(for_row).fold(f64::INFINITY, f64::min)
     }
 
     fn probe(&self, x: f64) -> Probe {

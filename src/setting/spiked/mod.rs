@@ -1,17 +1,16 @@
 //! The nonlinear spiked Wigner model.
 
-use std::f64::consts::SQRT_2;
+mod information;
 
 use ndarray::{Array1, Axis};
 use rand::Rng;
 
-use crate::activation::sign;
 use crate::ensemble::{Entries, Wigner, stream};
 use crate::error::{self, Error, Result};
-use crate::hermite::Expansion;
 use crate::linalg;
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
+use information::{Information, factorial};
 
 /// A rank-one signal seen through σ: Yᵢⱼ = σ(ξᵢⱼ + γ·xᵢxⱼ/√N)/√N, for noise ξ and a signal x of order one.
 ///
@@ -71,20 +70,6 @@ pub struct SpikedSample {
     pub direction: Array1<f64>,
 }
 
-/// The step of the difference quotient that gives σ′ at the ends of uniform noise. It balances a truncation error of
-/// step⁴ against a rounding error of ε/step.
-const DIFFERENCE_STEP: f64 = 1e-3;
-
-/// How σ passes a small signal on.
-struct Information {
-    /// σ's model under the noise.
-    model: EquivalentModel,
-    /// The information index k.
-    index: usize,
-    /// ϑₖ.
-    coefficient: f64,
-}
-
 impl Spiked {
     /// The model with these laws for the noise and for the entries of the signal. E σ(ξ) is subtracted from σ.
     ///
@@ -103,53 +88,6 @@ impl Spiked {
         Self { centred: false, ..self }
     }
 
-    /// ϑ₁, ϑ₂, …, as far as they are known for this noise. For a density p, ϑₖ is (−1)ᵏ∫σ·p⁽ᵏ⁾.
-    fn derivatives(&self, sigma: &impl Fn(f64) -> f64, mean: f64) -> Result<Vec<f64>> {
-        let against = |weight: &dyn Fn(f64) -> f64| self.noise.expectation(|x| (sigma(x) - mean) * weight(x));
-        Ok(match self.noise {
-            Entries::Gaussian => {
-                let expansion = Expansion::new(sigma, 12)?;
-                expansion.coefficients().iter().enumerate().skip(1).map(|(k, a)| a * factorial(k)).collect()
-            }
-            Entries::Uniform => {
-                let end = 3.0_f64.sqrt();
-                let step = DIFFERENCE_STEP;
-                let change = |x: f64, by: f64| {
-                    Ok::<_, Error>(error::finite_at(sigma, x + by)? - error::finite_at(sigma, x - by)?)
-                };
-                let slope = |x: f64| Ok::<_, Error>((8.0 * change(x, step)? - change(x, 2.0 * step)?) / (12.0 * step));
-                vec![change(0.0, end)? / (2.0 * end), (slope(end)? - slope(-end)?) / (2.0 * end)]
-            }
-            Entries::Laplace => vec![SQRT_2 * against(&sign)?, 2.0 * mean - sigma(1e-100) - sigma(-1e-100)],
-            Entries::StudentT { freedom } => {
-                let score = |x: f64| (freedom + 1.0) / (freedom - 2.0 + x * x);
-                let curvature = |x: f64| (x * score(x)).powi(2) * (freedom + 3.0) / (freedom + 1.0) - score(x);
-                vec![against(&|x| x * score(x))?, against(&curvature)?]
-            }
-            _ => Vec::new(),
-        })
-    }
-
-    /// Finds the first derivative that is not zero.
-    fn information(&self, sigma: &impl Fn(f64) -> f64) -> Result<Information> {
-        /// A derivative below this share of σ's standard deviation is taken for zero: a numerical one is no better.
-        const LEAST_SHARE: f64 = 1e-9;
-        /// So is one within this multiple of the model's error.
-        const ERROR_MARGIN: f64 = 10.0;
-
-        let model = EquivalentModel::with_entries(sigma, &self.noise)?;
-        let deviation = error::positive("σ's standard deviation", model.deviation())?;
-        let magnification = if self.noise == Entries::Uniform { DIFFERENCE_STEP.recip() } else { 1.0 };
-        let floor = (LEAST_SHARE * deviation).max(ERROR_MARGIN * magnification * model.error_estimate());
-
-        let derivatives = self.derivatives(sigma, model.mean())?;
-        let first = (1..).zip(derivatives).find(|&(k, derivative)| derivative.abs() > floor * factorial(k).sqrt());
-        first.map(|(index, coefficient)| Information { model, index, coefficient }).ok_or(Error::Unsupported {
-            request: "this σ and noise in the spiked model",
-            reason: "the information index is found up to 12 for Gaussian noise, and up to 2 for uniform, Laplace and Student noise",
-        })
-    }
-
     /// The threshold, the extreme eigenvalue and the overlaps.
     ///
     /// # Errors
@@ -157,7 +95,7 @@ impl Spiked {
     /// σ is constant, or E σ(ξ)⁴ is infinite; the prior lacks the moment of order 2k; or the index is beyond 12 for
     /// Gaussian noise, or beyond 2 for uniform, Laplace and Student noise. Other noise is not covered.
     pub fn predict(&self, sigma: impl Fn(f64) -> f64) -> Result<Spike> {
-        let Information { model, index, coefficient } = self.information(&sigma)?;
+        let Information { model, index, coefficient } = Information::new(&sigma, &self.noise)?;
         if !self.noise.has_fourth_moment(&sigma) {
             return Err(Error::Unsupported {
                 request: "a spike under noise whose image σ(ξ) has no finite fourth moment",
@@ -168,10 +106,14 @@ impl Spiked {
 
         let k = index as i32;
         let deviation = model.deviation();
+
+        // The direction u is xᵏ − offset, normalised. `energy` is its mean square before that.
         let offset = if self.keeps_mean(&model) { self.prior.expectation(|x| x.powi(k))? } else { 0.0 };
         let energy = self.prior.expectation(|x| (x.powi(k) - offset).powi(2))?;
         let alignment = self.prior.expectation(|x| (x.powi(k) - offset) * x)?;
 
+        // θ = gain·strengthᵏ. An eigenvalue leaves the bulk once |θ| exceeds the deviation s, and the squared cosine
+        // between its eigenvector and u is then 1 − s²/θ².
         let gain = coefficient * energy / factorial(index);
         let theta = error::representable("the effective spike", gain * self.strength.powi(k))?;
         let has_outlier = theta.abs() > deviation;
@@ -192,6 +134,7 @@ impl Spiked {
         })
     }
 
+    /// Whether Y holds σ's mean, which takes the all-ones direction for an outlier of its own.
     fn keeps_mean(&self, model: &EquivalentModel) -> bool {
         !self.centred && model.mean() != 0.0
     }
@@ -208,17 +151,20 @@ impl Spiked {
         size: usize,
         rng: &mut R,
     ) -> Result<SpikedSample> {
-        let Information { model, index, .. } = self.information(&sigma)?;
+        let Information { model, index, .. } = Information::new(&sigma, &self.noise)?;
         let mut inputs = Wigner::new(size, self.noise.clone())?.try_sample(rng)?.into_array();
+
         let mut signal = vec![0.0; size];
         self.prior.fill(&mut signal, &mut stream(rng.next_u64(), 0));
         error::finite_list("the signal", &signal)?;
         let signal = Array1::from(signal);
 
+        // γ/√N.
         let shift = self.strength * (size as f64).powf(-0.5 - 0.5 / index as f64);
         for (mut row, x) in inputs.axis_iter_mut(Axis(0)).zip(&signal) {
             row.zip_mut_with(&signal, |entry, y| *entry += shift * (x * y));
         }
+
         let mean = if self.centred { model.mean() } else { 0.0 };
         let matrix = Symmetric::from_computed(inputs)?.entrywise_scaled(|x| sigma(x) - mean)?;
 
@@ -229,8 +175,4 @@ impl Spiked {
         direction /= linalg::norm(&direction.to_vec()).max(f64::MIN_POSITIVE);
         Ok(SpikedSample { matrix, signal, direction })
     }
-}
-
-fn factorial(k: usize) -> f64 {
-    statrs::function::factorial::factorial(k as u64)
 }
