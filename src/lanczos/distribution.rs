@@ -1,4 +1,4 @@
-//! The estimate that the probes' rules make together.
+//! The spectral distribution that is estimated by averaging the probes' Gauss rules.
 
 use std::sync::OnceLock;
 
@@ -86,11 +86,13 @@ impl SpectralDensity {
             value => value,
         };
 
-        let sum = |rule: &Rule| weighted_sum(rule.nodes.iter().map(|node| (node.position, node.weight)), tolerant);
-        let estimate = Estimate::from_draws(self.rules.iter().map(sum).collect::<Result<Vec<_>>>()?);
+        let final_sum =
+            |rule: &Rule| weighted_sum(rule.nodes.iter().map(|node| (node.position, node.weight)), tolerant);
+        let estimate = Estimate::from_draws(self.rules.iter().map(final_sum).collect::<Result<Vec<_>>>()?);
 
-        let sum = |rule: &Gauss| weighted_sum(rule.positions.iter().copied().zip(rule.weights.clone()), tolerant);
-        let earlier = Estimate::from_draws(self.halfway()?.iter().map(sum).collect::<Result<Vec<_>>>()?);
+        let halfway_sum =
+            |rule: &Gauss| weighted_sum(rule.positions.iter().copied().zip(rule.weights.clone()), tolerant);
+        let earlier = Estimate::from_draws(self.halfway()?.iter().map(halfway_sum).collect::<Result<Vec<_>>>()?);
         Ok(with_bias(estimate, estimate.value - earlier.value))
     }
 
@@ -124,7 +126,10 @@ impl SpectralDensity {
 
     /// The least and the greatest node. They approach the extreme eigenvalues from inside.
     pub fn support(&self) -> (f64, f64) {
-        self.nodes().fold((f64::MAX, f64::MIN), |(low, high), node| (low.min(node.position), high.max(node.position)))
+        let positions = || self.nodes().map(|node| node.position);
+        let least = positions().fold(f64::MAX, f64::min);
+        let greatest = positions().fold(f64::MIN, f64::max);
+        (least, greatest)
     }
 
     /// The largest gap between the estimated distribution function and a law's, over all corners of the two.
@@ -142,7 +147,7 @@ impl SpectralDensity {
     }
 }
 
-/// The estimate with a bias of this size in its standard error. All probes share the bias, so it does not average out.
+/// The estimate with this bias in its standard error. All probes share the bias, so it does not average out.
 fn with_bias(estimate: Estimate, bias: f64) -> Estimate {
     Estimate { standard_error: estimate.standard_error.hypot(bias), ..estimate }
 }

@@ -28,7 +28,9 @@ const NOISE_MARGIN: f64 = 2.0;
 /// Errors beyond this share of ‖M‖ are not those of `f32` or of finite differences: the operator is not symmetric.
 const MAX_NOISE: f64 = 1e-3;
 
+/// The most eigenpairs that may be asked for.
 const MAX_PAIRS: usize = 256;
+/// The search ends after this many products with a block of vectors.
 const MAX_PRODUCTS: usize = 5000;
 
 /// The subspace starts with room for this many vectors, and some more for each pair. That suits the edge of a bulk.
@@ -121,6 +123,7 @@ fn extremes(operator: &impl Operator, count: usize, end: End) -> Result<Eigen> {
         let can_grow = space.capacity() < max_capacity;
         let must_stop = made == 0 || products == MAX_PRODUCTS;
         let is_near_enough = (must_stop || (has_stalled && !can_grow)) && open.worst_residual <= TOLERANCE * norm;
+
         if open.rows.is_empty() || is_near_enough {
             return Ok(Eigen { values: values.to_vec(), vectors: pairs.vectors.reversed_axes() });
         }
@@ -165,11 +168,13 @@ fn advance(
 
 /// The pairs that more steps would improve.
 struct OpenPairs {
+    /// Their rows in the array of residuals.
     rows: Vec<usize>,
     worst_residual: f64,
 }
 
 impl OpenPairs {
+    /// Among the pairs with these `values` and `residuals`, one a row. `norm` is the estimate of ‖M‖.
     fn find(space: &Subspace, values: &[f64], residuals: &Array2<f64>, norm: f64) -> Result<Self> {
         let mut open = Self { rows: Vec::new(), worst_residual: 0.0 };
         for (row, residual) in linalg::flat(residuals).chunks(residuals.ncols()).enumerate() {

@@ -7,7 +7,7 @@ const CANCELLATION: f64 = 0.7;
 
 /// Removes from `vector` its parts along some orthonormal vectors, which lie end to end in `basis`.
 ///
-/// Returns the size of the largest part.
+/// Returns the length of the largest part.
 pub(super) fn orthogonalize(vector: &mut [f64], basis: &[f64]) -> f64 {
     let original = linalg::norm(vector);
     let largest = remove_parts(vector, basis);

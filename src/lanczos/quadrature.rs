@@ -81,6 +81,7 @@ impl<'a, O: Operator> Quadrature<'a, O> {
     pub fn run(mut self) -> Result<SpectralDensity> {
         let size = error::count("the size of the operator", self.operator.size(), usize::MAX)?;
         let steps = error::count("the number of steps", self.steps, MAX_STEPS)?;
+
         let mut current = sign_probes(self.probes, size, &mut probe_generator(self.seed))?;
         let mut previous = linalg::zeros(self.probes, size)?;
 

@@ -49,6 +49,7 @@ impl Jacobi {
             return 0.0;
         }
 
+        // βₖpₖ = (x − αₖ)pₖ₋₁ − βₖ₋₁pₖ₋₂, from p₀ = 1. `from_previous` is the last term.
         let mut current = 1.0;
         let mut from_previous = 0.0;
         let mut sum = 1.0;
@@ -65,6 +66,7 @@ impl Jacobi {
     }
 }
 
+/// One probe's recurrence, as far as it has run.
 pub(super) struct Recurrence {
     pub(super) jacobi: Jacobi,
     /// Room for the earliest vectors, end to end.
@@ -94,9 +96,10 @@ impl Recurrence {
             return;
         }
 
-        add_scaled(next, -self.jacobi.beside.last().unwrap_or(&0.0), previous);
-        let projection = dot(next, current);
-        add_scaled(next, -projection, current);
+        let previous_beta = self.jacobi.beside.last().unwrap_or(&0.0);
+        add_scaled(next, -previous_beta, previous);
+        let alpha = dot(next, current);
+        add_scaled(next, -alpha, current);
 
         let start = self.jacobi.steps() * current.len();
         let end = start + current.len();
@@ -109,12 +112,12 @@ impl Recurrence {
         }
 
         let Jacobi { diagonal, beside } = &mut self.jacobi;
-        diagonal.push(projection);
+        diagonal.push(alpha);
         let scale = linalg::largest_magnitude(diagonal).max(linalg::largest_magnitude(beside));
-        let length = linalg::norm(next);
-        if length > EXHAUSTED * scale {
-            beside.push(length);
-            linalg::divide(next, length);
+        let beta = linalg::norm(next);
+        if beta > EXHAUSTED * scale {
+            beside.push(beta);
+            linalg::divide(next, beta);
         } else {
             beside.push(0.0);
             next.fill(0.0);

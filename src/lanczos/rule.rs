@@ -29,6 +29,7 @@ pub(super) struct Stretch {
     pub(super) length: f64,
 }
 
+/// A node of a Gauss rule, with the way in which its weight is spread.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Node {
     pub(super) position: f64,
@@ -72,7 +73,8 @@ impl Gauss {
 
     /// The share of a node's weight that lies below it.
     ///
-    /// Summing to the middle of a weight is the trapezoid rule. The tilt is its Euler–Maclaurin correction.
+    /// Summing to the middle of a weight is the trapezoid rule. The tilt is its Euler–Maclaurin correction,
+    /// (wₖ₊₁ − wₖ₋₁)/24wₖ for weights w.
     fn share_below(&self, k: usize) -> f64 {
         let before = k.checked_sub(1).map_or(0.0, |j| self.weights[j]);
         let after = self.weights.get(k + 1).unwrap_or(&0.0);
@@ -106,10 +108,12 @@ impl Gauss {
         let length_below = if is_first { 0.0 } else { self.reach(k, k - 1).min(limit) };
         let length_above = if is_last { 0.0 } else { self.reach(k, k + 1).min(limit) };
 
-        let share_below = match (is_first, is_last) {
-            (true, _) => 0.0,
-            (_, true) => 1.0,
-            _ => self.share_below(k),
+        let share_below = if is_first {
+            0.0
+        } else if is_last {
+            1.0
+        } else {
+            self.share_below(k)
         };
         Node {
             position: self.positions[k],
@@ -121,6 +125,7 @@ impl Gauss {
     }
 }
 
+/// One probe's estimate of the spectral distribution.
 #[derive(Clone, Debug)]
 pub(super) struct Rule {
     pub(super) nodes: Vec<Node>,
@@ -189,6 +194,8 @@ impl Rule {
 
         let estimate = self.cdf(x);
         let centre = estimate.max(low + 0.5 * length).min(high - 0.5 * length);
+
+        // A uniform law on an interval has a standard deviation of its length over √12.
         (centre - estimate).hypot(length / 12f64.sqrt())
     }
 }
