@@ -2,6 +2,7 @@
 
 use crate::estimate::Estimate;
 
+/// How a series is drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Mark {
     Curve,
@@ -19,6 +20,7 @@ pub(super) enum Mark {
 pub(super) struct Point {
     pub(super) x: f64,
     pub(super) y: f64,
+    /// The standard error of `y`.
     pub(super) error: f64,
 }
 
@@ -59,8 +61,8 @@ pub(super) struct Chart {
     pub(super) title: String,
     pub(super) x_label: String,
     pub(super) y_label: String,
-    pub(super) log_x: bool,
-    pub(super) log_y: bool,
+    pub(super) x_scale: Scale,
+    pub(super) y_scale: Scale,
     /// What the horizontal axis shows besides the points.
     pub(super) x_range: Option<Extent>,
     /// What the vertical axis shows, whatever the points.
@@ -71,6 +73,21 @@ pub(super) struct Chart {
 impl Chart {
     pub(super) fn new(x_label: &str, y_label: &str, series: Vec<Series>) -> Self {
         Self { x_label: x_label.to_owned(), y_label: y_label.to_owned(), series, ..Self::default() }
+    }
+}
+
+/// How values are spaced along an axis.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Scale {
+    #[default]
+    Linear,
+    Log,
+}
+
+impl Scale {
+    /// Whether an axis of this scale has a place for a value.
+    pub(super) fn can_show(self, value: f64) -> bool {
+        value.is_finite() && (value > 0.0 || self == Self::Linear)
     }
 }
 
@@ -100,7 +117,10 @@ impl Extent {
     }
 }
 
-/// Points enough for a smooth curve.
+/// Evenly spaced points from `low` to `high`.
 pub(super) fn grid(low: f64, high: f64) -> impl Iterator<Item = f64> {
-    (0..=500).map(move |i| low + (high - low) * (f64::from(i) / 500.0))
+    /// About one for each pixel of a chart's width, so that a curve looks smooth.
+    const INTERVALS: i32 = 500;
+
+    (0..=INTERVALS).map(move |i| low + (high - low) * (f64::from(i) / f64::from(INTERVALS)))
 }

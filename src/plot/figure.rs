@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::chart::{Chart, Series};
+use super::chart::{Chart, Scale, Series};
 use super::render;
 use crate::error::{Error, Result};
 
@@ -49,13 +49,13 @@ impl Figure {
 
     /// Makes the horizontal axis logarithmic. Points that are not positive are left out.
     pub fn log_x(self) -> Self {
-        self.change(|chart| chart.log_x = true)
+        self.change(|chart| chart.x_scale = Scale::Log)
     }
 
     /// Makes the vertical axis logarithmic. Points that are not positive are left out.
     pub fn log_y(self) -> Self {
         self.change(|chart| {
-            chart.log_y = true;
+            chart.y_scale = Scale::Log;
             chart.y_range = None;
         })
     }

@@ -27,6 +27,8 @@ const CUT_OFF: f64 = 1.3;
 /// The room above the data, and for each row of the legend, as shares of the data's height.
 const HEADROOM: f64 = 0.06;
 const LEGEND_ROW: f64 = 0.1;
+/// The digits of a number in the legend.
+const LEGEND_DIGITS: usize = 3;
 
 /// The histogram of an ESD under the densities of some labelled laws.
 ///
@@ -67,10 +69,13 @@ pub fn model(esd: &Spectrum, model: &EquivalentModel) -> Result<Figure> {
 
 fn draw(esd: &Spectrum, split: &Split, laws: &[(&str, &Law)]) -> Result<Figure> {
     let count = esd.eigenvalues().len() as f64;
+
+    // The marked atoms are those of the first law that has a few. The histogram holds the rest of the bulk.
     let atoms = laws.iter().map(|(_, law)| law.atoms()).find(|atoms| (1..=MAX_ATOMS).contains(&atoms.len()));
     let atoms = atoms.unwrap_or(&[]);
     let is_on = |atom: f64, x: f64| (x - atom).abs() <= esd.resolution();
-    let spread: Vec<f64> = split.bulk.iter().copied().filter(|&x| !atoms.iter().any(|atom| is_on(atom.0, x))).collect();
+    let spread: Vec<f64> =
+        split.bulk.iter().copied().filter(|&x| !atoms.iter().any(|&(atom, _)| is_on(atom, x))).collect();
 
     // Eigenvalues that differ only by rounding have no histogram. They get a stem.
     let pile = single_point(&spread, esd.resolution());
@@ -88,9 +93,11 @@ fn draw(esd: &Spectrum, split: &Split, laws: &[(&str, &Law)]) -> Result<Figure> 
         top => top,
     };
 
-    let short = |value: f64| Number::new(value, 3);
     let stem = |label: String, x: f64| Series::marked(Mark::Stems, &label, [(x, top)]);
-    series.extend(pile.map(|x| stem(format!("simulation: {} at {}", short(spread.len() as f64 / count), short(x)), x)));
+    if let Some(x) = pile {
+        let share = spread.len() as f64 / count;
+        series.push(stem(format!("simulation: {} at {}", short(share), short(x)), x));
+    }
     for &(atom, mass) in atoms {
         let seen = split.bulk.iter().filter(|&&x| is_on(atom, x)).count() as f64 / count;
         series.push(stem(format!("atom at {}: mass {}, seen {}", short(atom), short(mass), short(seen)), atom));
@@ -98,14 +105,20 @@ fn draw(esd: &Spectrum, split: &Split, laws: &[(&str, &Law)]) -> Result<Figure> 
 
     // The legend has one row each for the outliers below the bulk, in its gaps and above it.
     let hull = Extent::of(split.bulk.iter().copied());
-    let sides = split.outliers.chunk_by(|a, b| (*a < hull.low, *a > hull.high) == (*b < hull.low, *b > hull.high));
+    let side = |x: f64| x.partial_cmp(&x.clamp(hull.low, hull.high));
+    let sides = split.outliers.chunk_by(|&a, &b| side(a) == side(b));
     series.extend(sides.map(|outliers| outlier_marks(outliers, range.padded(OUTLIER_ROOM, OUTLIER_ROOM))));
 
     let y_range = Extent { low: 0.0, high: top * (1.0 + HEADROOM + LEGEND_ROW * series.len() as f64) };
     Ok(Chart { x_range: Some(range), y_range: Some(y_range), ..Chart::new("eigenvalue", "density", series) }.into())
 }
 
-/// The one number that some ascending values are, if they differ only by rounding.
+/// A number as the legend shows it.
+fn short(value: f64) -> String {
+    Number::new(value, LEGEND_DIGITS).to_string()
+}
+
+/// The common value of some ascending values, if they differ only by rounding.
 fn single_point(values: &[f64], resolution: f64) -> Option<f64> {
     let first = *values.first()?;
     let last = *values.last()?;
@@ -157,8 +170,8 @@ fn bulk_range(esd: &Spectrum, split: &Split, laws: &[(&str, &Law)]) -> Extent {
 
 /// Marks for some ascending outliers. Those beyond the `visible` range are put at infinity, which is the axis's end.
 fn outlier_marks(outliers: &[f64], visible: Extent) -> Series {
-    let first = Number::new(outliers[0], 3).to_string();
-    let last = Number::new(outliers[outliers.len() - 1], 3).to_string();
+    let first = short(outliers[0]);
+    let last = short(outliers[outliers.len() - 1]);
     let mut label = match outliers.len() {
         1 => format!("outlier at {first}"),
         count if first == last => format!("{count} outliers at {first}"),

@@ -64,8 +64,11 @@ struct Search<'a> {
     resolution: f64,
     /// The number of eigenvalues of one of the pooled matrices.
     size: f64,
+    /// The most outliers that all the pooled matrices may have together.
     few: usize,
+    /// [`NEIGHBOURS`], for all the pooled matrices together.
     neighbours: usize,
+    /// No shorter gap counts as wide.
     least_gap: f64,
 }
 

@@ -4,11 +4,12 @@ use plotters::coord::Shift;
 use plotters::coord::ranged1d::{BoldPoints, ValueFormatter};
 use plotters::prelude::*;
 
-use super::axis::{Axis, can_show};
-use super::chart::{Chart, Mark, Point, Series};
+use super::axis::Axis;
+use super::chart::{Chart, Mark, Point, Scale, Series};
 
 /// plotters rounds to whole units, so a figure is drawn this many times larger and scaled back.
 const UNIT: i32 = 8;
+/// The dimensions of one chart, in pixels.
 const WIDTH: i32 = 440;
 const HEIGHT: i32 = 340;
 
@@ -19,6 +20,21 @@ const ROOM_ABOVE: f64 = 0.08;
 const LEGEND_ROW: f64 = 0.09;
 /// Half the width of an outlier's triangle.
 const MARKER: i32 = 4 * UNIT;
+const DOT_RADIUS: i32 = 3 * UNIT;
+const LINE_WIDTH: u32 = 3 * UNIT as u32 / 2;
+const TICK_LENGTH: i32 = 3 * UNIT;
+
+/// The room around the axes: on every side, above them for the title, and below them for the numbers and the name.
+const MARGIN: i32 = 12 * UNIT;
+const TITLE_ROOM: i32 = 32 * UNIT;
+const X_LABEL_ROOM: i32 = 38 * UNIT;
+/// How far the title is below the top of the chart.
+const TITLE_TOP: i32 = 10 * UNIT;
+
+/// The heights of the text in pixels: the title, the names of the axes, and the numbers and the legend.
+const TITLE_FONT: i32 = 17;
+const AXIS_FONT: i32 = 15;
+const LABEL_FONT: i32 = 14;
 
 /// Okabe and Ito's colours, which readers with colour blindness can tell apart, then more for crowded charts.
 pub(super) const COLOURS: [RGBColor; 12] = [
@@ -48,19 +64,20 @@ pub(super) fn svg(charts: &[Chart], columns: usize) -> String {
 
     let mut svg = String::new();
     let backend = SVGBackend::with_string(&mut svg, ((UNIT * width) as u32, (UNIT * height) as u32));
-    draw_all(backend.into_drawing_area(), charts, (rows, columns)).expect("drawing into a string cannot fail");
-    let size = |unit: i32| format!(r#"width="{}" height="{}""#, unit * width, unit * height);
-    svg.replacen(&size(UNIT), &size(1), 1)
+    draw_all(backend.into_drawing_area(), charts, rows, columns).expect("drawing into a string cannot fail");
+
+    let dimensions = |unit: i32| format!(r#"width="{}" height="{}""#, unit * width, unit * height);
+    svg.replacen(&dimensions(UNIT), &dimensions(1), 1)
 }
 
-fn draw_all(root: Area, charts: &[Chart], grid: (usize, usize)) -> Drawn {
+fn draw_all(root: Area, charts: &[Chart], rows: usize, columns: usize) -> Drawn {
     root.fill(&WHITE)?;
-    root.split_evenly(grid).iter().zip(charts).try_for_each(|(area, chart)| draw(area, chart))?;
+    root.split_evenly((rows, columns)).iter().zip(charts).try_for_each(|(area, chart)| draw(area, chart))?;
     root.present()
 }
 
-fn font(size: i32) -> TextStyle<'static> {
-    ("sans-serif", UNIT * size).into_font().color(&INK)
+fn font(pixels: i32) -> TextStyle<'static> {
+    ("sans-serif", UNIT * pixels).into_font().color(&INK)
 }
 
 /// plotters escapes markup, but XML cannot hold these characters at all.
@@ -71,7 +88,7 @@ fn text(label: &str) -> String {
 /// Whether a point is drawn where it is. A curve or a dot needs both coordinates; the other marks stand on the axis.
 fn has_place(chart: &Chart, mark: Mark, point: &Point) -> bool {
     let needs_height = matches!(mark, Mark::Curve | Mark::Dots);
-    can_show(point.x, chart.log_x) && (!needs_height || can_show(point.y, chart.log_y))
+    chart.x_scale.can_show(point.x) && (!needs_height || chart.y_scale.can_show(point.y))
 }
 
 /// The points that set the axes. One that is left out sets neither.
@@ -81,15 +98,15 @@ fn placed_points(chart: &Chart) -> impl Iterator<Item = &Point> {
 
 fn horizontal_axis(chart: &Chart) -> Axis {
     let given = chart.x_range.iter().flat_map(|range| [range.low, range.high]);
-    Axis::new(placed_points(chart).map(|point| point.x).chain(given), chart.log_x, SIDE_ROOM, SIDE_ROOM)
+    Axis::new(placed_points(chart).map(|point| point.x).chain(given), chart.x_scale, SIDE_ROOM, SIDE_ROOM)
 }
 
 fn vertical_axis(chart: &Chart) -> Axis {
     if let Some(range) = chart.y_range {
-        return Axis::new([range.low, range.high].into_iter(), false, 0.0, 0.0);
+        return Axis::new([range.low, range.high].into_iter(), Scale::Linear, 0.0, 0.0);
     }
     let heights = placed_points(chart).flat_map(|point| [point.y - point.error, point.y, point.y + point.error]);
-    Axis::new(heights, chart.log_y, ROOM_BELOW, ROOM_ABOVE + LEGEND_ROW * chart.series.len() as f64)
+    Axis::new(heights, chart.y_scale, ROOM_BELOW, ROOM_ABOVE + LEGEND_ROW * chart.series.len() as f64)
 }
 
 /// The room for the vertical axis's name and its numbers.
@@ -109,13 +126,17 @@ fn draw(area: &Area, chart: &Chart) -> Drawn {
     let y = vertical_axis(chart);
 
     let label_width = y_label_width(&y);
-    area.draw_text(&text(&chart.title), &font(17), (12 * UNIT + label_width, 10 * UNIT))?;
+    area.draw_text(&text(&chart.title), &font(TITLE_FONT), (MARGIN + label_width, TITLE_TOP))?;
+
     let mut builder = ChartBuilder::on(area);
-    builder.margin(12 * UNIT).margin_top(32 * UNIT).x_label_area_size(38 * UNIT).y_label_area_size(label_width);
+    builder.margin(MARGIN).margin_top(TITLE_ROOM).x_label_area_size(X_LABEL_ROOM).y_label_area_size(label_width);
     let mut axes = builder.build_cartesian_2d(x, y)?;
-    (axes.configure_mesh().disable_mesh().axis_style(INK.stroke_width(UNIT as u32)).set_all_tick_mark_size(3 * UNIT))
-        .label_style(font(14))
-        .axis_desc_style(font(15))
+    axes.configure_mesh()
+        .disable_mesh()
+        .axis_style(INK.stroke_width(UNIT as u32))
+        .set_all_tick_mark_size(TICK_LENGTH)
+        .label_style(font(LABEL_FONT))
+        .axis_desc_style(font(AXIS_FONT))
         .x_desc(text(&chart.x_label))
         .y_desc(text(&chart.y_label))
         .draw()?;
@@ -160,7 +181,7 @@ impl Frame<'_> {
     /// How far a value lies below the top of the canvas. One beyond the axis is put just outside the canvas.
     fn depth(&self, value: f64) -> i32 {
         let share = match value {
-            _ if can_show(value, self.chart.log_y) => self.y.share(value),
+            _ if self.chart.y_scale.can_show(value) => self.y.share(value),
             _ if value > 0.0 => f64::INFINITY,
             _ => f64::NEG_INFINITY,
         };
@@ -183,10 +204,10 @@ impl Placed {
     }
 }
 
-/// Draws one series. `None` is a break in it.
+/// Draws one series. `None` is a break in it, and `floor` is the depth of the horizontal axis.
 fn draw_marks(canvas: &Area, mark: Mark, colour: RGBColor, points: &[Option<Placed>], floor: i32) -> Drawn {
     let line = |points: Vec<(i32, i32)>, colour: RGBColor| {
-        canvas.draw(&PathElement::new(points, colour.stroke_width(3 * UNIT as u32 / 2)))
+        canvas.draw(&PathElement::new(points, colour.stroke_width(LINE_WIDTH)))
     };
     let mut each = points.iter().flatten().copied();
     match mark {
@@ -205,12 +226,12 @@ fn draw_marks(canvas: &Area, mark: Mark, colour: RGBColor, points: &[Option<Plac
         }
         Mark::Dots => each.try_for_each(|Placed { x, y, top, bottom }| {
             line(vec![(x, top.max(0)), (x, bottom.min(floor))], colour)?;
-            canvas.draw(&Circle::new((x, y), 3 * UNIT, colour.filled()))?;
-            canvas.draw(&Circle::new((x, y), 3 * UNIT / 2, WHITE.filled()))
+            canvas.draw(&Circle::new((x, y), DOT_RADIUS, colour.filled()))?;
+            canvas.draw(&Circle::new((x, y), DOT_RADIUS / 2, WHITE.filled()))
         }),
         Mark::Stems => each.try_for_each(|Placed { x, y, .. }| {
             line(vec![(x, floor), (x, y)], INK)?;
-            canvas.draw(&Circle::new((x, y), 3 * UNIT, INK.filled()))
+            canvas.draw(&Circle::new((x, y), DOT_RADIUS, INK.filled()))
         }),
         Mark::Outliers => each.try_for_each(|Placed { x, .. }| {
             let top = floor - 2 * MARKER;
@@ -233,5 +254,5 @@ fn draw_legend(canvas: &Area, series: &Series, colour: RGBColor, row: i32) -> Dr
         Mark::Dots | Mark::Outliers => vec![Placed::at(centre, middle)],
     };
     draw_marks(canvas, series.mark, colour, &sample, middle + 5 * UNIT)?;
-    canvas.draw_text(&text(&series.label), &font(14), (left + 24 * UNIT, middle - 4 * UNIT))
+    canvas.draw_text(&text(&series.label), &font(LABEL_FONT), (left + 24 * UNIT, middle - 4 * UNIT))
 }
