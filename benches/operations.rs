@@ -6,9 +6,10 @@ use std::time::Duration;
 use criterion::{BenchmarkId, Criterion};
 use gep::activation::{erf, gelu, relu, sign, tanh};
 use gep::hermite::{Expansion, GaussHermite, Polynomial};
+use gep::learning::Ridge;
 use gep::moments::{self, Exact, Fluctuations};
 use gep::ndarray::{Array1, Array2, s};
-use gep::setting::{Data, InnerProductKernel, Invariant, RandomFeatures, Ridge, Spiked};
+use gep::setting::{Data, InnerProductKernel, Invariant, RandomFeatures, Spiked};
 use gep::{Complex64, Entries, EquivalentModel, Goe, Haar, Law, Streamed, Symmetric, TridiagonalGoe, Wigner};
 use gep::{Result, lanczos, prelude::*, rand::rngs::ChaCha8Rng};
 
@@ -36,7 +37,9 @@ impl Bench {
         for degree in [9, 90, 900] {
             self.time("Expansion", degree, || Expansion::new(relu, degree));
             self.time("GaussHermite", 10 * degree, || GaussHermite::new(10 * degree));
-            let (points, expansion) = (Array1::linspace(-3.0, 3.0, 1000), Expansion::new(relu, degree)?);
+
+            let points = Array1::linspace(-3.0, 3.0, 1000);
+            let expansion = Expansion::new(relu, degree)?;
             self.time("Polynomial at 1000 points", degree, || {
                 Ok(Polynomial::orthonormal(degree)?.evaluate_array(&points))
             });
@@ -49,10 +52,10 @@ impl Bench {
     }
 
     fn law(&mut self, name: &str, law: &Law) -> Result<()> {
-        let (x, esd) = (
-            law.quantile(0.7),
-            gep::Spectrum::from_eigenvalues(&law.sample_iter(rng()).take(500).collect::<Vec<_>>())?,
-        );
+        let x = law.quantile(0.7);
+        let draws: Vec<f64> = law.sample_iter(rng()).take(500).collect();
+        let esd = gep::Spectrum::from_eigenvalues(&draws)?;
+
         self.time("Law::pdf", name, || Ok(law.pdf(black_box(x))));
         self.time("Law::cdf", name, || Ok(law.cdf(black_box(x))));
         self.time("Law::quantile", name, || Ok(law.quantile(black_box(0.3))));
@@ -65,29 +68,35 @@ impl Bench {
     }
 
     fn matrices(&mut self, size: usize) -> Result<()> {
-        let (x, q) = (Goe::new(size)?.sample(&mut rng()), Haar::new(size)?.sample(&mut rng()));
-        let (y, model) = (x.entrywise_scaled(relu)?, gep::equivalent_model(relu)?);
+        let x = Goe::new(size)?.sample(&mut rng());
+        let y = x.entrywise_scaled(relu)?;
+        let rotation = Haar::new(size)?.sample(&mut rng());
+        let model = gep::equivalent_model(relu)?;
+
         self.time("Goe", size, || Goe::new(size)?.try_sample(&mut rng()));
         self.time("Wigner, sparse", size, || {
             Wigner::new(size, Entries::Sparse { density: 0.1 })?.sample_nonlinear(relu, &mut rng())
         });
         self.time("Haar", size, || Haar::new(size)?.try_sample(&mut rng()));
+
         self.time("from_array", size, || Symmetric::from_array(&x.view()));
         self.time("from_array, transposed", size, || Symmetric::from_array(&x.view().t()));
         self.time("entrywise, tanh", size, || x.entrywise_scaled(tanh));
         self.time("entrywise, erf", size, || x.entrywise_scaled(erf));
         self.time("plus", size, || x.plus(&y));
-        self.time("conjugated", size, || x.conjugated(&q));
+        self.time("conjugated", size, || x.conjugated(&rotation));
         self.time("split", size, || x.split(relu));
         self.time("sample_with", size, || model.sample_with(&x, &mut rng()));
         self.time("spectrum", size, || y.spectrum());
         self.time("spectral", size, || x.spectral(relu));
+
         self.time("from_traces to 6", size, || moments::from_traces(&x, 6));
         self.time("from_probes to 6", size, || moments::from_probes(&x, 6, 20, &mut rng()));
         self.time("mixed XYXY", size, || moments::mixed(&[&x, &y, &x, &y]));
         self.time("lanczos::density", size, || lanczos::density(&y).run());
         self.time("lanczos::largest, outlier", size, || lanczos::largest(&y, 1));
         self.time("lanczos::smallest, edge", size, || lanczos::smallest(&y, 1));
+
         self.time("Streamed", 4 * size, || {
             Streamed::goe(4 * size, tanh, &mut rng())?.apply(Array2::ones((4 * size, 8)).view())
         });
@@ -100,24 +109,29 @@ impl Bench {
         self.time("histogram", size, || esd.histogram(50));
         self.time("smoothed_density", size, || esd.smoothed_density(0.3, 0.05));
         self.time("add_semicircle", size, || esd.law().add_semicircle(0.1));
+        self.time("add_marchenko_pastur", size, || esd.law().add_marchenko_pastur(0.1, 0.5));
         self.law(&format!("{size} atoms"), &esd.law().add_semicircle(0.1)?)?;
-        self.settings(
-            size,
-            Data::from_rows(&x.view().slice(s![.., ..size / 8]).mapv(|entry| entry * (size as f64).sqrt()))?,
-        )
+
+        let rows = x.view().slice(s![.., ..size / 8]).mapv(|entry| entry * (size as f64).sqrt());
+        self.settings(size, Data::from_rows(&rows)?)
     }
 
     fn settings(&mut self, size: usize, rows: Data) -> Result<()> {
-        let (given, data) = (RandomFeatures::new(rows, size)?, Data::gaussian(size, size / 2)?);
-        let (features, invariant) =
-            (RandomFeatures::new(data.clone(), 2 * size)?, Invariant::new(&[-1.0, 1.0].repeat(size / 2))?);
+        let given = RandomFeatures::new(rows, size)?;
+        let data = Data::gaussian(size, size / 2)?;
+        let features = RandomFeatures::new(data.clone(), 2 * size)?;
+        let invariant = Invariant::new(&[-1.0, 1.0].repeat(size / 2))?;
         let spiked = Spiked::new(Entries::Gaussian, Entries::Rademacher, 2.0)?;
+        let goe = Goe::new(size)?;
+
+        self.time("simulate, 4 trials", size, || gep::simulate(tanh).on(&goe).trials(4).run());
         self.time("expected_kernel, relu", size, || given.expected_kernel(relu));
         self.time("expected_kernel, sign", size, || given.expected_kernel(sign));
         self.time("model of given rows", size, || given.equivalent_model(relu));
         self.time("ridge", size, || features.equivalent_model(relu)?.ridge(Ridge::new(0.1)));
         self.time("simulate_ridge", size, || features.simulate_ridge(relu, Ridge::new(0.1), &mut rng()));
         self.time("RandomFeatures", size, || features.sample_nonlinear(relu, &mut rng()));
+        self.time("sample_features", size, || features.sample_features(relu, &mut rng()));
         self.time("InnerProductKernel", size, || {
             InnerProductKernel::new(data.clone())?.sample_nonlinear(relu, &mut rng())
         });
@@ -130,6 +144,7 @@ impl Bench {
 fn main() -> Result<()> {
     let brief = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(200));
     let mut bench = Bench(brief.measurement_time(Duration::from_secs(1)).configure_from_args());
+
     bench.functions()?;
     bench.law("semicircle", &Law::semicircle(1.0)?)?;
     bench.law("push-forward", &Law::spectral(gelu)?)?;

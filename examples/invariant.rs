@@ -6,9 +6,12 @@ use gep::{plot, prelude::*, rand::rngs::ChaCha8Rng, setting::Invariant};
 fn panel(setting: &Invariant, weight: f64) -> gep::Result<plot::Figure> {
     let sigma = |x: f64| x + weight * (3.0 * x).sin();
     let model = setting.equivalent_model(sigma)?;
-    let (esd, law) = (setting.pooled_spectrum(sigma, 4, &mut ChaCha8Rng::seed_from_u64(1))?, model.law());
+    let law = model.law();
+    let esd = setting.pooled_spectrum(sigma, 4, &mut ChaCha8Rng::seed_from_u64(1))?;
+
     println!("{model:.3}; Kolmogorov distance {:.4}", esd.ks_distance(&law));
     assert_eq!(law.gaps().is_empty(), model.beta() > model.alpha());
+
     Ok(plot::spectrum(&esd, &[("αX + βZ", &law)])?.title(&format!("β/α = {:.2}", model.beta() / model.alpha())))
 }
 

@@ -1,5 +1,8 @@
 //! The spectrum of ReLU features on your own data, as it is and once centred and scaled. Writes `own_data.svg`.
 //!
+//! Given rows have no limit law. So each panel compares the real spectrum with that of its Gaussian twins: normal
+//! features that have the same expected kernel.
+//!
 //! Pass a `.npy` file with one sample a row. With no argument, the example makes clustered data.
 
 mod common;
@@ -22,7 +25,8 @@ fn read_as<T: ReadableElement + Copy>(path: &str, convert: fn(T) -> f64) -> Opti
 }
 
 fn read(path: &str) -> Result<Array2<f64>> {
-    (read_as::<f64>(path, f64::from).or_else(|| read_as::<f32>(path, f64::from)))
+    read_as::<f64>(path, f64::from)
+        .or_else(|| read_as::<f32>(path, f64::from))
         .or_else(|| read_as::<u8>(path, f64::from))
         .or_else(|| read_as::<i32>(path, f64::from))
         .or_else(|| read_as::<i64>(path, |x| x as f64))
@@ -36,28 +40,35 @@ fn clusters() -> Array2<f64> {
     Array2::from_shape_fn((1000, 100), |(row, column)| centres[[row % 20, column]] + rng.random::<f64>())
 }
 
+/// Checks ReLU features of the rows, and plots the two distribution functions that the check compared.
 fn panel(name: &str, rows: &Array2<f64>) -> Result<plot::Figure> {
     let features = RandomFeatures::new(Data::from_rows(rows)?, 2000)?;
     let report = gep::check(relu).on(&features).progress(common::progress_bar()).run()?;
     println!("{name}\n{report}\n");
-    let (esd, law) = report.spectrum().ok_or("the check made no trial")?;
-    Ok(plot::distribution(esd, &[("Gaussian twin", law)])?.title(&format!("{name}: {}", report.verdict())))
+
+    // The report's law is the pooled spectrum of the twins.
+    let (esd, twins) = report.spectrum().ok_or("the check made no trial")?;
+    Ok(plot::distribution(esd, &[("Gaussian twins, pooled", twins)])?.title(&format!("{name}: {}", report.verdict())))
 }
 
 fn run() -> Result<()> {
-    let raw = std::env::args().nth(1).map_or_else(|| Ok(clusters()), |path| read(&path))?;
-    let figure = panel("As given", &raw)?;
+    let raw = match std::env::args().nth(1) {
+        Some(path) => read(&path)?,
+        None => clusters(),
+    };
+    let left = panel("As given", &raw)?;
+
     let mut centred = &raw - &raw.mean_axis(Axis(0)).ok_or("there are no rows")?;
     centred /= centred.std(0.0);
-    Ok(figure.beside(panel("Centred and scaled", &centred)?).save("own_data.svg")?)
+    let right = panel("Centred and scaled", &centred)?;
+
+    Ok(left.beside(right).save("own_data.svg")?)
 }
 
 fn main() -> ExitCode {
-    run().map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    if let Err(error) = run() {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
 }

@@ -10,11 +10,17 @@ const SIZE: usize = 1024;
 fn compare(name: &str, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut ChaCha8Rng) -> gep::Result<plot::Figure> {
     let model = gep::equivalent_model(&sigma)?;
     let esd = Goe::new(SIZE)?.sample(rng).entrywise_scaled(&sigma)?.spectrum()?;
-    let (bulk, law) = (model.bulk(&esd), model.law());
-    let (kolmogorov, wasserstein) = (bulk.ks_distance(&law), bulk.wasserstein_distance(&law));
+
+    // The law describes the bulk: the spectrum without the outlier that σ's mean makes.
+    let law = model.law();
+    let bulk = model.bulk(&esd);
+    let kolmogorov = bulk.ks_distance(&law);
+    let wasserstein = bulk.wasserstein_distance(&law);
+
     println!("{name}: {model}");
     println!("      at N = {SIZE}: Kolmogorov distance {kolmogorov:.4}, Wasserstein distance {wasserstein:.4}");
     assert!(kolmogorov < 0.01);
+
     Ok(plot::spectrum(&esd, &[("αX + βZ", &law)])?.title(&format!("{name} of a GOE, N = {SIZE}")))
 }
 

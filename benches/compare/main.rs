@@ -8,7 +8,7 @@ use gep::activation::{relu, tanh};
 use gep::ndarray::{Array1, ArrayView2, Axis, aview1, s, stack};
 use gep::setting::{Data, RandomFeatures};
 use gep::{Goe, Symmetric, TridiagonalGoe, lanczos, prelude::*, rand::rngs::ChaCha8Rng};
-use peer::{Peer, Result};
+use peer::{Answers, Peer, Result};
 use serde_json::json;
 
 fn rng() -> ChaCha8Rng {
@@ -43,24 +43,27 @@ fn given_matrices(peer: &mut Peer) -> Result<()> {
         let name = format!("eigenvalues, N = {size}");
         if peer.wants(&name) {
             let race = on_goe(size, |matrix, path| peer.race("eigenvalues", json!([path]), || matrix.spectrum()))?;
-            race.report(
-                &name,
-                target,
-                (race.ours.eigenvalues(), &race.theirs),
-                2.0 * (size as f64 * f64::EPSILON).max(1e-13),
-            )?;
+            let tolerance = 2.0 * (size as f64 * f64::EPSILON).max(1e-13);
+            race.report(&name, target, Answers { ours: race.ours.eigenvalues(), theirs: &race.theirs, tolerance })?;
         }
     }
+
     for size in [256, 1024, 4096] {
         let name = format!("`spectral`, N = {size}");
         if peer.wants(&name) {
             let race = on_goe(size, |matrix, path| peer.race("spectral", json!([path]), || matrix.spectral(tanh)))?;
-            race.report(&name, 1.0, (&race.ours.view().row(size - 1).to_vec(), &race.theirs), 1e-12)?;
+            race.report(
+                &name,
+                1.0,
+                Answers { ours: &race.ours.view().row(size - 1).to_vec(), theirs: &race.theirs, tolerance: 1e-12 },
+            )?;
         }
     }
+
     let name = "Lanczos density, N = 8192, 20 probes, 80 steps";
     if peer.wants(name) {
-        let (points, bandwidth) = (Array1::linspace(-2.2, 2.2, 100).to_vec(), 0.1);
+        let points = Array1::linspace(-2.2, 2.2, 100).to_vec();
+        let bandwidth = 0.1;
         let kernel =
             |offset: f64| (-0.5 * (offset / bandwidth).powi(2)).exp() / (bandwidth * std::f64::consts::TAU.sqrt());
         let smoothed = |matrix: &Symmetric| {
@@ -70,7 +73,7 @@ fn given_matrices(peer: &mut Peer) -> Result<()> {
         let race =
             on_goe(8192, |matrix, path| peer.race("lanczos", json!([path, points, bandwidth]), || smoothed(matrix)))?;
         // The two sides' probes differ, and each has a standard error of 0.002.
-        race.report(name, 8.0, (&race.ours, &race.theirs), 0.015)?;
+        race.report(name, 8.0, Answers { ours: &race.ours, theirs: &race.theirs, tolerance: 0.015 })?;
     }
     Ok(())
 }
@@ -82,22 +85,36 @@ fn simulations(peer: &mut Peer, label: &str, sigma: impl Fn(f64) -> f64 + Sync +
         let race =
             peer.race("draw", json!([4096, label]), || Goe::new(4096)?.sample(&mut rng()).entrywise_scaled(sigma))?;
         let ours = mean_square(race.ours.view().slice(s![-64.., ..]).iter());
-        race.report(&name, 5.0, (&[1.0], &[mean_square(race.theirs.iter()) / ours]), 0.03)?;
+        race.report(
+            &name,
+            5.0,
+            Answers { ours: &[1.0], theirs: &[mean_square(race.theirs.iter()) / ours], tolerance: 0.03 },
+        )?;
     }
+
     for (size, target) in [(1024, 2.0), (4096, 3.0)] {
         let name = format!("pooled ESD of {label}, 16 trials, N = {size}");
         if label == "tanh" && peer.wants(&name) {
             let race =
                 peer.race("pooled", json!([size, 16]), || Goe::new(size)?.pooled_spectrum(sigma, 16, &mut rng()))?;
-            race.report(&name, target, (&[race.ours.moment(2)], &[mean_square(race.theirs.iter())]), 1e-3)?;
+            race.report(
+                &name,
+                target,
+                Answers { ours: &[race.ours.moment(2)], theirs: &[mean_square(race.theirs.iter())], tolerance: 1e-3 },
+            )?;
         }
     }
+
     let name = format!("default `check` of {label}");
     if peer.wants(&name) {
         let report = gep::check(sigma).run()?;
         let steps: Vec<_> = report.steps().iter().map(|step| (step.size, step.trials)).collect();
         let race = peer.race("check", json!([label, report.model().alpha(), steps]), || gep::check(sigma).run())?;
-        race.report(&name, 2.0, (&[race.ours.moments()[1].seen.value], &race.theirs), 3e-3)?;
+        race.report(
+            &name,
+            2.0,
+            Answers { ours: &[race.ours.moments()[1].seen.value], theirs: &race.theirs, tolerance: 3e-3 },
+        )?;
     }
     Ok(())
 }
@@ -107,22 +124,20 @@ fn tridiagonal(peer: &mut Peer) -> Result<()> {
     let matrix = ensemble.sample(&mut rng());
     let padded = [matrix.off_diagonal(), &[0.0]].concat();
     let path = share(stack(Axis(0), &[aview1(matrix.diagonal()), aview1(&padded)])?.view())?;
+
     // Our times include the draw, and the peers' do not.
     let name = "all eigenvalues of a GOE, N = 10⁴";
     if peer.wants(name) {
         let race = peer.race("tridiagonal", json!([path]), || ensemble.sample(&mut rng()).spectrum())?;
-        race.report(name, 4.0, (race.ours.eigenvalues(), &race.theirs), 1e-12)?;
+        race.report(name, 4.0, Answers { ours: race.ours.eigenvalues(), theirs: &race.theirs, tolerance: 1e-12 })?;
     }
+
     let name = "100-bin GOE histogram, N = 10⁴";
     if peer.wants(name) {
         let arguments = json!([path, matrix.histogram(100)?.edges()]);
         let race = peer.race("histogram", arguments, || ensemble.sample(&mut rng()).histogram(100))?;
-        race.report(
-            name,
-            50.0,
-            (&race.ours.counts().iter().map(|&count| count as f64).collect::<Vec<_>>(), &race.theirs),
-            0.0,
-        )?;
+        let counts: Vec<f64> = race.ours.counts().iter().map(|&count| count as f64).collect();
+        race.report(name, 50.0, Answers { ours: &counts, theirs: &race.theirs, tolerance: 0.0 })?;
     }
     Ok(())
 }
@@ -131,7 +146,15 @@ fn coefficients(peer: &mut Peer, label: &str, theirs: &str, sigma: impl Fn(f64) 
     let name = format!("`equivalent_model` of {label}");
     if peer.wants(&name) {
         let race = peer.race("coefficients", json!([theirs]), || gep::equivalent_model(sigma))?;
-        race.report(&name, 2.0, (&[race.ours.mean(), race.ours.alpha(), race.ours.beta()], &race.theirs), 1e-8)?;
+        race.report(
+            &name,
+            2.0,
+            Answers {
+                ours: &[race.ours.mean(), race.ours.alpha(), race.ours.beta()],
+                theirs: &race.theirs,
+                tolerance: 1e-8,
+            },
+        )?;
     }
     Ok(())
 }
@@ -146,7 +169,8 @@ fn feature_law(peer: &mut Peer) -> Result<()> {
         let evaluate =
             || law().map(|law| points.iter().map(|&x| (law.pdf(x), law.cdf(x))).collect::<(Vec<_>, Vec<_>)>());
         let race = peer.race("feature_law", json!([points]), evaluate)?;
-        race.report(name, 100.0, (&race.ours.0, &race.theirs), 1e-9)?;
+        let (densities, _) = &race.ours;
+        race.report(name, 100.0, Answers { ours: densities, theirs: &race.theirs, tolerance: 1e-9 })?;
     }
     Ok(())
 }
@@ -155,6 +179,7 @@ fn feature_law(peer: &mut Peer) -> Result<()> {
 fn yardsticks(peer: &mut Peer) -> Result<()> {
     if peer.wants("floor") {
         let race = on_goe(4096, |matrix, _| peer.race("product", json!([4096]), || matrix.spectrum()))?;
+        // A product takes 2N³ operations.
         let floor = race.their_seconds * 2.0 / 3.0;
         println!("\nAt N = 4096, 4N³/3 operations at the rate of NumPy's dgemm take {floor:.2} s.");
         println!("The eigenvalues take {:.2} times that floor.", race.our_seconds / floor);
