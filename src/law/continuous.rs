@@ -101,6 +101,14 @@ impl Continuous {
         &self.bands
     }
 
+    /// How far rounding may move a point, even at 0. A push-forward knows σ only relative to its largest values.
+    pub(super) fn absolute_rounding(&self) -> f64 {
+        match *self.shape {
+            Shape::Pushforward(_) => f64::EPSILON * self.scale.abs(),
+            Shape::Semicircle | Shape::Chain(_) => 0.0,
+        }
+    }
+
     /// A point in the shape's coordinates. One that is outside the bands stays outside, whatever the rounding.
     fn inner(&self, x: f64) -> f64 {
         match (self.bands[0].0, self.bands[self.bands.len() - 1].1) {

@@ -158,7 +158,8 @@ impl<'a> Stretch<'a> {
             let second = points.map(|x| self.cdf(self.second, x));
             let panel = Panel { low, high, values: array::from_fn(|i| first[i] - second[i]) };
 
-            if splits < MAX_SPLITS && (is_rough(&points, &first) || is_rough(&points, &second)) {
+            if splits < MAX_SPLITS && (is_rough(self.first, &points, &first) || is_rough(self.second, &points, &second))
+            {
                 pending.extend(panel.halves());
                 splits += 1;
             } else {
@@ -204,11 +205,14 @@ impl Piece {
     }
 }
 
-/// Whether a polynomial misses the distribution function with these `levels` at the `points`, beyond rounding.
-fn is_rough(points: &[f64; NODES], levels: &[f64; NODES]) -> bool {
+/// Whether a polynomial misses a law's distribution function, which has these `levels` at the `points`, by more than
+/// rounding explains.
+fn is_rough(law: &Law, points: &[f64; NODES], levels: &[f64; NODES]) -> bool {
+    let Some(part) = &law.0.continuous else { return false };
+
     let mass = (levels[NODES - 1] - levels[0]).abs();
     let width = (points[NODES - 1] - points[0]).abs();
-    let blur = (POSITION_NOISE * points[0].abs()).max(f64::MIN_POSITIVE);
+    let blur = (POSITION_NOISE * points[0].abs()).max(part.absolute_rounding()).max(f64::MIN_POSITIVE);
     width > blur && RULE.defect(levels) > TOLERANCE + mass * (blur / width)
 }
 
