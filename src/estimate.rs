@@ -6,6 +6,9 @@ use crate::linalg;
 use crate::number::{self, Number};
 use crate::quadrature::accurate_sum;
 
+/// The most significant digits of a value that are shown by default.
+const MAX_DIGITS: usize = 6;
+
 /// The mean of independent draws, with its standard error.
 ///
 /// ```
@@ -28,6 +31,7 @@ impl Estimate {
         let mut draws: Vec<f64> = draws.into_iter().collect();
         let count = draws.len() as f64;
         let value = if draws.is_empty() { f64::NAN } else { accurate_sum(draws.iter().map(|draw| draw / count)) };
+
         draws.iter_mut().for_each(|draw| *draw -= value);
         Self { value, standard_error: linalg::norm(&draws) / (count * (count - 1.0)).sqrt() }
     }
@@ -41,8 +45,9 @@ impl fmt::Display for Estimate {
             return number::pad(f, &format!("{value:.decimals$} ± {standard_error:.decimals$}"));
         }
 
-        let digits = (value.abs().log10().floor() - standard_error.log10().floor() + 2.0).clamp(1.0, 6.0);
-        let value = Number::new(value, if digits.is_nan() { 6 } else { digits as usize });
+        let decades_above_error = value.abs().log10().floor() - standard_error.log10().floor();
+        let digits = (decades_above_error + 2.0).clamp(1.0, MAX_DIGITS as f64);
+        let value = Number::new(value, if digits.is_nan() { MAX_DIGITS } else { digits as usize });
         number::pad(f, &format!("{value} ± {}", Number::new(standard_error, 2)))
     }
 }

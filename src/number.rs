@@ -1,6 +1,10 @@
 //! Numbers for people to read.
 
 use std::fmt::{self, Alignment, Write};
+use std::ops::Range;
+
+/// The magnitudes that are written without an exponent.
+const PLAIN: Range<f64> = 1e-4..1e7;
 
 /// Displays a number to some significant digits, with an exponent only where it is far from 1.
 ///
@@ -20,8 +24,10 @@ impl Number {
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let scientific = format!("{:.*e}", self.digits.saturating_sub(1), self.value);
+        // Adding 0 turns −0 into 0.
         let rounded = scientific.parse().unwrap_or(self.value) + 0.0;
-        let plain = rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs());
+
+        let plain = rounded == 0.0 || PLAIN.contains(&rounded.abs());
         pad(f, &if plain { rounded.to_string() } else { format!("{rounded:e}") })
     }
 }

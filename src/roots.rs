@@ -1,12 +1,23 @@
 //! Bracketed root finding, by Chandrupatla's mix of bisection and inverse quadratic interpolation.
+//!
+//! Let a and b be the ends of the bracket, with a the newer, and c the end that was dropped last. The next point is
+//! a + t·(b − a). With ξ = (a − b)/(c − b) and Φ = (f(a) − f(b))/(f(c) − f(b)), the parabola x(f) through the three
+//! points is monotone if Φ² < ξ and (1 − Φ)² < 1 − ξ. Then t is where that parabola has f = 0. Otherwise t = ½.
+
+/// A function's value at a point.
+#[derive(Clone, Copy, Debug)]
+struct Sample {
+    x: f64,
+    value: f64,
+}
 
 /// A sign change of some function, narrowed one value at a time so that callers can batch the evaluations.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Bracket {
-    /// The end that was evaluated last, as (x, value).
-    newest: (f64, f64),
+    /// The end that was evaluated last.
+    newest: Sample,
     /// The end of the other sign.
-    opposite: (f64, f64),
+    opposite: Sample,
     /// Where to look next, as a fraction of the way from `newest` to `opposite`.
     fraction: f64,
     steps: u32,
@@ -18,31 +29,39 @@ impl Bracket {
 
     /// A bracket between two points (x, value) whose values differ in sign.
     pub(crate) fn new(one: (f64, f64), other: (f64, f64)) -> Self {
-        Self { newest: one, opposite: other, fraction: 0.5, steps: 0 }
+        let [newest, opposite] = [one, other].map(|(x, value)| Sample { x, value });
+        Self { newest, opposite, fraction: 0.5, steps: 0 }
     }
 
     /// The next point to evaluate, or `None` once the root is known to `tolerance` or to the last bit.
     #[inline]
     pub(crate) fn next(&self, tolerance: f64) -> Option<f64> {
-        let (a, b) = (self.newest.0, self.opposite.0);
+        let a = self.newest.x;
+        let b = self.opposite.x;
+
+        // The least step from either end, as a fraction of the bracket.
         let least = tolerance.max(f64::EPSILON * self.root().abs()).max(f64::MIN_POSITIVE) / (b - a).abs();
-        (least < 0.5 && self.newest.1 != 0.0).then(|| a + self.fraction.clamp(least, 1.0 - least) * (b - a))
+        (least < 0.5 && self.newest.value != 0.0).then(|| a + self.fraction.clamp(least, 1.0 - least) * (b - a))
     }
 
     /// Narrows the bracket with the function's `value` at `x`.
     #[inline]
     pub(crate) fn update(&mut self, x: f64, value: f64) {
-        let (c, fc) = if (value < 0.0) == (self.newest.1 < 0.0) {
+        let dropped = if (value < 0.0) == (self.newest.value < 0.0) {
             self.newest
         } else {
             std::mem::replace(&mut self.opposite, self.newest)
         };
-        self.newest = (x, value);
+        self.newest = Sample { x, value };
         self.steps += 1;
 
-        let ((a, fa), (b, fb)) = (self.newest, self.opposite);
-        let (position, height) = ((a - b) / (c - b), (fa - fb) / (fc - fb));
-        let monotone = height * height < position && (1.0 - height).powi(2) < 1.0 - position;
+        let Sample { x: a, value: fa } = self.newest;
+        let Sample { x: b, value: fb } = self.opposite;
+        let Sample { x: c, value: fc } = dropped;
+
+        let xi = (a - b) / (c - b);
+        let phi = (fa - fb) / (fc - fb);
+        let monotone = phi * phi < xi && (1.0 - phi).powi(2) < 1.0 - xi;
         self.fraction = if monotone && self.steps < Self::INTERPOLATED_STEPS {
             fa / (fc - fb) * ((c - a) / (b - a) * (fb / (fc - fa)) - fc / (fb - fa))
         } else {
@@ -50,10 +69,10 @@ impl Bracket {
         };
     }
 
-    /// The end at which the function is smaller in size.
+    /// The end at which the function is smaller in magnitude.
     #[inline]
     pub(crate) fn root(&self) -> f64 {
-        if self.newest.1.abs() <= self.opposite.1.abs() { self.newest.0 } else { self.opposite.0 }
+        if self.newest.value.abs() <= self.opposite.value.abs() { self.newest.x } else { self.opposite.x }
     }
 
     /// The root of `function` in this bracket.
@@ -67,7 +86,8 @@ impl Bracket {
 
 /// The root of `function` between `a` and `b`, to the last bit. Without a sign change, the better end.
 pub(crate) fn between(mut function: impl FnMut(f64) -> f64, a: f64, b: f64) -> f64 {
-    let (fa, fb) = (function(a), function(b));
+    let fa = function(a);
+    let fb = function(b);
     let bracket = Bracket::new((a, fa), (b, fb));
     if (fa < 0.0) == (fb < 0.0) || fb == 0.0 { bracket.root() } else { bracket.solve(function, 0.0) }
 }

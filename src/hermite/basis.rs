@@ -31,6 +31,7 @@ impl<'a> Basis<'a> {
         self.step(self.degree as f64, 1.0);
     }
 
+    /// next = (x·current − back·previous)·forth, written over the previous values.
     fn step(&mut self, back: f64, forth: f64) {
         let points = self.previous.iter_mut().zip(&self.current).zip(self.x);
         vectorized(
@@ -58,8 +59,11 @@ pub(super) fn map_array<D: Dimension>(
     fast: impl Fn(Basis) -> Vec<f64>,
     careful: impl Fn(f64) -> f64,
 ) -> Array<f64, D> {
+    /// This many points go through all the degrees together, so that their values stay in the cache.
+    const BLOCK: usize = 512;
+
     let mut values = points.as_standard_layout().into_owned();
-    for block in values.as_slice_mut().expect("the array is row-major").chunks_mut(512) {
+    for block in values.as_slice_mut().expect("the array is row-major").chunks_mut(BLOCK) {
         let results = fast(Basis::new(block, vec![1.0; block.len()]));
         for (x, result) in block.iter_mut().zip(results) {
             *x = if result.is_finite() && !x.is_nan() { result } else { careful(*x) };

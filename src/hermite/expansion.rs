@@ -6,10 +6,10 @@ use super::basis::{Basis, map_array};
 use super::gaussian;
 use super::recurrence::Recurrence;
 use crate::error::{self, Result};
-use crate::linalg;
-use crate::quadrature::{NODES, Panel, RULE};
+use crate::linalg::{self, add_scaled, dot};
+use crate::quadrature::{NODES, Nodes, Panel, RULE};
 
-/// The expansion σ = Σ aₖHeₖ = Σ cₖHeₖ/√k!, known up to a degree, with the size of the terms beyond it.
+/// The expansion σ = Σ aₖHeₖ = Σ cₖHeₖ/√k!, known up to a degree, with the norm of the terms beyond it.
 ///
 /// ```
 /// use gep::{activation::relu, hermite::Expansion};
@@ -56,18 +56,22 @@ impl Expansion {
     pub fn with_breaks(sigma: impl Fn(f64) -> f64, degree: usize, breaks: &[f64]) -> Result<Self> {
         error::at_most("the degree", degree, Self::MAX_DEGREE)?;
         breaks.iter().try_for_each(|&x| error::finite("a break point", x).map(drop))?;
+
         // hₖ² oscillates 2√k radians per unit, and a panel integrates some 16 radians exactly.
         let width = linalg::binary_scale(8.0 / (degree as f64 + 1.0).sqrt()).min(1.0);
         let nodes = gaussian::resolve(&sigma, &gaussian::domain(width).with_breaks(breaks))?.nodes();
-        let (coefficients, mut residual) = gaussian::project(&nodes, degree);
+        let Projection { coefficients, mut residual } = Projection::new(&nodes, degree);
+
         for side in [1.0, -1.0] {
             let reach = nodes.x.iter().map(|x| side * x).fold(0.0, f64::max);
             residual.extend(series_beyond(&coefficients, reach, side, width));
         }
+
+        let (diagonal_mean, _) = gaussian::even_parts(&nodes);
         Ok(Self::from_parts(
             coefficients.iter().map(|&c| nodes.coefficient(c)).collect(),
             nodes.coefficient(linalg::norm(&residual)),
-            gaussian::even_parts(&nodes).0,
+            diagonal_mean,
             nodes.error * nodes.unit,
         ))
     }
@@ -122,8 +126,10 @@ impl Expansion {
     /// `degree` is above [`Self::degree`].
     pub fn truncated(&self, degree: usize) -> Result<Self> {
         let kept = &self.orthonormal[..=error::at_most("the degree", degree, self.degree())?];
+
         // E hₖ(√2·z) is 0 for odd k, and the square root of (k − 1)!!/k!! for even k.
-        let (mut diagonal_mean, mut mean) = (0.0, 1.0);
+        let mut diagonal_mean = 0.0;
+        let mut mean = 1.0;
         for (k, coefficient) in kept.iter().enumerate().step_by(2) {
             diagonal_mean += coefficient * mean;
             mean *= ((k + 1) as f64 / (k + 2) as f64).sqrt();
@@ -133,11 +139,12 @@ impl Expansion {
 
     /// The sum of the known terms at `x`.
     pub fn evaluate(&self, x: f64) -> f64 {
-        let terms = self.orthonormal.iter().rposition(|&c| c != 0.0).unwrap_or(0);
+        let last_term = self.orthonormal.iter().rposition(|&c| c != 0.0).unwrap_or(0);
         let unit = linalg::binary_scale(linalg::largest_magnitude(&self.orthonormal));
+
         let mut recurrence = Recurrence::new(x);
         recurrence.sum = self.orthonormal[0] / unit;
-        for coefficient in &self.orthonormal[1..=terms] {
+        for coefficient in &self.orthonormal[1..=last_term] {
             recurrence = recurrence.advance_orthonormal();
             recurrence.sum += coefficient / unit * recurrence.current;
         }
@@ -150,13 +157,43 @@ impl Expansion {
     }
 }
 
+/// A function's first coefficients, in the `unit` of its nodes.
+struct Projection {
+    /// c₀, c₁, …
+    coefficients: Vec<f64>,
+    /// The function less Σ cₖhₖ at each node, times the root of the node's mass.
+    residual: Vec<f64>,
+}
+
+impl Projection {
+    /// Takes cₖ = E[σ(z)hₖ(z)] as a sum over the nodes, up to and including `degree`.
+    fn new(nodes: &Nodes, degree: usize) -> Self {
+        let function = nodes.weighted_values();
+        let mut basis = Basis::new(&nodes.x, nodes.roots.clone());
+        let mut residual = function.clone();
+
+        let mut coefficients = Vec::with_capacity(degree + 1);
+        for _ in 0..=degree {
+            let coefficient = dot(&function, basis.current());
+            add_scaled(&mut residual, -coefficient, basis.current());
+            coefficients.push(coefficient);
+            basis.advance();
+        }
+        Self { coefficients, residual }
+    }
+}
+
 /// The weighted series on one `side`, beyond the `reach` of σ's own nodes.
 ///
 /// There σ is negligible but hₖ, which lives out to 2√k, is not, so the series is all residual.
 fn series_beyond(coefficients: &[f64], reach: f64, side: f64, width: f64) -> Vec<f64> {
-    let end = 2.0 * (coefficients.len() as f64).sqrt() + 8.0;
+    /// How far the series is followed beyond 2√k, where the weighted hₖ stops oscillating and falls away.
+    const MARGIN: f64 = 8.0;
+
+    let end = 2.0 * (coefficients.len() as f64).sqrt() + MARGIN;
     let starts = (0..).map(|i| reach + f64::from(i) * width).take_while(|&start| start < end);
     let x: Vec<f64> = starts.flat_map(|start| Panel::nodes(start, start + width)).map(|x| side * x).collect();
+
     // The root density would underflow, so half of it goes in before the recurrence and half after.
     let halves: Vec<f64> = x.iter().map(|x| (-x * x / 8.0).exp()).collect();
     let series = Basis::new(&x, halves.clone()).sum(coefficients);

@@ -3,7 +3,7 @@
 use ndarray::{Array, ArrayRef, Dimension};
 
 use super::basis::{Basis, map_array};
-use super::recurrence::Recurrence;
+use super::recurrence::{Normalization, Recurrence};
 use crate::error::{self, Result};
 
 /// One Hermite polynomial, plain (Heₖ) or orthonormal (Heₖ/√k!).
@@ -21,7 +21,7 @@ use crate::error::{self, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Polynomial {
     degree: usize,
-    orthonormal: bool,
+    normalization: Normalization,
 }
 
 impl Polynomial {
@@ -34,7 +34,8 @@ impl Polynomial {
     ///
     /// The degree is above [`Self::MAX_DEGREE`].
     pub fn new(degree: usize) -> Result<Self> {
-        Ok(Self { degree: error::at_most("the degree", degree, Self::MAX_DEGREE)?, orthonormal: false })
+        error::at_most("the degree", degree, Self::MAX_DEGREE)?;
+        Ok(Self { degree, normalization: Normalization::Plain })
     }
 
     /// Heₖ/√k!, for k = `degree`.
@@ -43,7 +44,7 @@ impl Polynomial {
     ///
     /// The degree is above [`Self::MAX_DEGREE`].
     pub fn orthonormal(degree: usize) -> Result<Self> {
-        Ok(Self { orthonormal: true, ..Self::new(degree)? })
+        Ok(Self { normalization: Normalization::Orthonormal, ..Self::new(degree)? })
     }
 
     /// The degree k.
@@ -53,14 +54,19 @@ impl Polynomial {
 
     /// The value at `x`.
     pub fn evaluate(&self, x: f64) -> f64 {
-        let last = Recurrence::at_degree(x, self.degree, self.orthonormal);
+        let last = Recurrence::at_degree(x, self.degree, self.normalization);
         last.unscaled(last.current)
     }
 
     /// The value at each element of an array.
     pub fn evaluate_array<D: Dimension>(&self, points: &ArrayRef<f64, D>) -> Array<f64, D> {
         let last = |mut basis: Basis| {
-            (0..self.degree).for_each(|_| if self.orthonormal { basis.advance() } else { basis.advance_plain() });
+            for _ in 0..self.degree {
+                match self.normalization {
+                    Normalization::Plain => basis.advance_plain(),
+                    Normalization::Orthonormal => basis.advance(),
+                }
+            }
             basis.current().to_vec()
         };
         map_array(points, last, |x| self.evaluate(x))

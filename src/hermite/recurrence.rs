@@ -1,5 +1,17 @@
 //! The three-term recurrence at one point, with an exponent of its own so that it cannot overflow.
 
+/// Values are scaled down once the next one could exceed this, which is far from overflow even when squared.
+const RESCALE_ABOVE: f64 = 1e100;
+
+/// Which multiple of a Hermite polynomial is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Normalization {
+    /// Heₖ.
+    Plain,
+    /// hₖ = Heₖ/√k!.
+    Orthonormal,
+}
+
 /// Two consecutive polynomials at a point, and a running sum, each times 2^`exponent`.
 pub(super) struct Recurrence {
     x: f64,
@@ -16,9 +28,11 @@ impl Recurrence {
         Self { x: x.clamp(f64::MIN, f64::MAX), degree: 0, previous: 0.0, current: 1.0, sum: 0.0, exponent: 0 }
     }
 
-    pub(super) fn at_degree(x: f64, degree: usize, orthonormal: bool) -> Self {
-        (0..degree)
-            .fold(Self::new(x), |last, _| if orthonormal { last.advance_orthonormal() } else { last.advance_plain() })
+    pub(super) fn at_degree(x: f64, degree: usize, normalization: Normalization) -> Self {
+        (0..degree).fold(Self::new(x), |last, _| match normalization {
+            Normalization::Plain => last.advance_plain(),
+            Normalization::Orthonormal => last.advance_orthonormal(),
+        })
     }
 
     /// Goes from Heₖ to Heₖ₊₁.
@@ -42,7 +56,7 @@ impl Recurrence {
 
     #[inline(always)]
     fn rescale(&mut self) {
-        if self.current.abs() * self.x.abs().max(1.0) > 1e100 {
+        if self.current.abs() * self.x.abs().max(1.0) > RESCALE_ABOVE {
             let shift = libm::ilogb(self.current) + 1;
             for value in [&mut self.previous, &mut self.current, &mut self.sum] {
                 *value = libm::ldexp(*value, -shift);
@@ -51,7 +65,7 @@ impl Recurrence {
         }
     }
 
-    /// One of the scaled fields at its true size.
+    /// One of the scaled fields with the exponent applied.
     pub(super) fn unscaled(&self, value: f64) -> f64 {
         if self.x.is_nan() { f64::NAN } else { libm::ldexp(value, self.exponent) }
     }
