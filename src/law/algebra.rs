@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::free::{Chain, LEAST_SEPARATION, Poisson, Stage};
-use super::pushforward::Pushforward;
+use super::pushforward::Scaled;
 use super::{Atoms, Continuous, Law, continuous::Shape};
 use crate::error::{self, Error, Result};
 use crate::linalg::{binary_scale, largest_magnitude};
@@ -11,6 +11,9 @@ use crate::quadrature::accurate_sum;
 
 /// Relative to a law's radius, locations this close are one location: eigenvalues are known no better.
 const ROUNDING: f64 = 1e-14;
+
+/// Relative to its radius, a covariance's eigenvalue this close to 0 is 0.
+const COVARIANCE_ROUNDING: f64 = 10.0 * ROUNDING;
 
 /// The largest skewness of a Marchenko–Pastur term: its square is the largest ratio of dimensions.
 const MAX_SKEWNESS: f64 = 1e3;
@@ -45,6 +48,7 @@ impl Law {
     pub fn discrete(points: &[f64], weights: &[f64]) -> Result<Self> {
         error::finite_list("the list of points", points)?;
         error::same_size("the number of weights", points.len(), weights.len())?;
+
         let unit = binary_scale(largest_magnitude(weights));
         let weights =
             weights.iter().map(|&w| Ok(error::non_negative("a weight", w)? / unit)).collect::<Result<Vec<_>>>()?;
@@ -93,13 +97,11 @@ impl Law {
     ///
     /// σ is not finite on [−2, 2], has a pole there, or is too noisy to resolve to 1e-14.
     pub fn spectral(sigma: impl Fn(f64) -> f64) -> Result<Self> {
-        let (pushforward, unit, origin) = Pushforward::new(&sigma)?;
+        let Scaled { pushforward, unit, origin } = Scaled::new(&sigma)?;
         let atoms = Atoms::new(pushforward.atoms().iter().map(|&(x, mass)| (unit * x + origin, mass)), 1.0);
         let has_bands = !pushforward.bands().is_empty();
-        Self::from_parts(
-            atoms,
-            has_bands.then(|| Continuous::new(Arc::new(Shape::Pushforward(pushforward)), unit, origin)),
-        )
+        let continuous = has_bands.then(|| Continuous::new(Arc::new(Shape::Pushforward(pushforward)), unit, origin));
+        Self::from_parts(atoms, continuous)
     }
 
     /// The law of `scale`·x + `shift`. The scale may be negative or zero.
@@ -108,11 +110,14 @@ impl Law {
     ///
     /// An argument is not finite, or the result overflows.
     pub fn affine(&self, scale: f64, shift: f64) -> Result<Self> {
-        let (scale, shift) = (error::finite("the scale", scale)?, error::finite("the shift", shift)?);
+        error::finite("the scale", scale)?;
+        error::finite("the shift", shift)?;
+
         let (low, high) = self.support();
         if ((scale * high + shift) - (scale * low + shift)).abs() < f64::MIN_POSITIVE {
             return Self::point_mass(scale * low + shift);
         }
+
         let moved =
             |part: &Continuous| Continuous::new(part.shape.clone(), scale * part.scale, scale * part.shift + shift);
         Self::from_parts(self.0.atoms.moved(|x| scale * x + shift), self.0.continuous.as_ref().map(moved))
@@ -132,10 +137,13 @@ impl Law {
         let (low, high) = self.support();
         let centre = low.midpoint(high);
         let spread = 0.5 * (high - low);
+
         let semicircle = |deviation| {
-            let unit = Self::from_parts(Atoms::default(), Some(Continuous::new(Arc::new(Shape::Semicircle), 1.0, 0.0)));
-            unit?.affine(error::representable("the standard deviation", deviation)?, centre)
+            let standard = Continuous::new(Arc::new(Shape::Semicircle), 1.0, 0.0);
+            let standard = Self::from_parts(Atoms::default(), Some(standard))?;
+            standard.affine(error::representable("the standard deviation", deviation)?, centre)
         };
+
         match &self.0.continuous {
             _ if deviation <= ROUNDING * self.radius() => Ok(self.clone()),
             _ if spread <= ROUNDING * deviation => semicircle(deviation),
@@ -180,7 +188,7 @@ impl Law {
             return self.add_noise(deviation);
         }
 
-        // The size of the term's largest eigenvalues.
+        // The magnitude of the term's largest eigenvalues.
         let reach = error::representable("the law's support", deviation * skewness.abs().max(1.0))?;
         if reach <= ROUNDING * self.radius() {
             return Ok(self.clone());
@@ -227,19 +235,23 @@ impl Law {
         self.multiply(Stage::Gram { ratio: checked_ratio(ratio)? })
     }
 
+    /// Applies a covariance or a Gram map.
     fn multiply(&self, stage: Stage) -> Result<Self> {
         let (low, high) = self.support();
-        let noise = 10.0 * ROUNDING * self.radius();
+        let noise = COVARIANCE_ROUNDING * self.radius();
         error::require(low >= -noise, "the least point of a covariance's law", low, "at least 0")?;
         if high == 0.0 {
             return Ok(self.clone());
         }
+
+        // What differs from 0, or from a single point, only by rounding is made exact.
         let cleaned = match self.0.continuous {
             _ if high - low <= noise => Self::point_mass(high)?,
             None => Self::from_parts(self.0.atoms.moved(|x| if x <= noise { 0.0 } else { x }), None)?,
             Some(_) if low < 0.0 && self.mass_at(low) > 0.0 => self.affine(1.0, -low)?,
             Some(_) => self.clone(),
         };
+
         let unit = binary_scale(high);
         Self::from_chain(cleaned.chain(0.0, unit)?.then(stage)?, unit, 0.0)
     }
@@ -271,6 +283,7 @@ impl Law {
         chain.then(Stage::Affine { scale, shift })
     }
 
+    /// The law of unit·x + origin, where x has the law of the chain.
     fn from_chain(chain: Chain, unit: f64, origin: f64) -> Result<Self> {
         let atoms = Atoms::new(chain.atoms().map(|(location, mass)| (unit * location + origin, mass)), 1.0);
         Self::from_parts(atoms, Some(Continuous::new(Arc::new(Shape::Chain(chain)), unit, origin)))

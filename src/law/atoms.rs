@@ -6,7 +6,9 @@ use crate::quadrature::{accurate_sum, weighted_sum};
 /// Distinct locations in ascending order, with positive masses.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Atoms {
+    /// Each atom, as (location, mass).
     list: Vec<(f64, f64)>,
+    /// The mass up to and including each atom.
     cumulative: Vec<f64>,
 }
 
@@ -14,11 +16,14 @@ impl Atoms {
     /// Sorts and merges pairs (location, weight). The masses are the weights divided by `total`.
     pub(super) fn new(pairs: impl IntoIterator<Item = (f64, f64)>, total: f64) -> Self {
         // Adding 0 turns −0 into 0.
-        let mut pairs: Vec<_> = pairs.into_iter().filter(|pair| pair.1 > 0.0).map(|(x, w)| (x + 0.0, w)).collect();
+        let mut pairs: Vec<_> =
+            pairs.into_iter().filter(|&(_, weight)| weight > 0.0).map(|(x, weight)| (x + 0.0, weight)).collect();
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (mut atoms, mut sum) = (Self::default(), 0.0);
+
+        let mut atoms = Self::default();
+        let mut sum = 0.0;
         for equal in pairs.chunk_by(|a, b| a.0 == b.0) {
-            let weight = accurate_sum(equal.iter().map(|pair| pair.1));
+            let weight = accurate_sum(equal.iter().map(|&(_, weight)| weight));
             sum += weight;
             atoms.list.push((equal[0].0, weight / total));
             atoms.cumulative.push(sum / total);
@@ -41,12 +46,13 @@ impl Atoms {
     }
 
     pub(super) fn mass_up_to(&self, x: f64) -> f64 {
-        self.list.partition_point(|atom| atom.0 <= x).checked_sub(1).map_or(0.0, |last| self.cumulative[last])
+        let count = self.list.partition_point(|&(location, _)| location <= x);
+        count.checked_sub(1).map_or(0.0, |last| self.cumulative[last])
     }
 
     pub(super) fn mass_at(&self, x: f64) -> f64 {
-        let next = self.list.get(self.list.partition_point(|atom| atom.0 < x));
-        next.filter(|atom| atom.0 == x).map_or(0.0, |atom| atom.1)
+        let next = self.list.get(self.list.partition_point(|&(location, _)| location < x));
+        next.filter(|&&(location, _)| location == x).map_or(0.0, |&(_, mass)| mass)
     }
 
     pub(super) fn integral(&self, function: impl Fn(f64) -> f64) -> Result<f64> {

@@ -113,12 +113,14 @@ impl<'a> Band<'a> {
         let mut peak = 0.0_f64;
         let tail = loop {
             edges.insert(0, JOINT - depth);
-            let size = per_depth(depth).abs();
-            if size.is_infinite() {
+            let magnitude = per_depth(depth).abs();
+            if magnitude.is_infinite() {
                 return Err(Error::NotIntegrable { near: self.start });
             }
-            peak = peak.max(size);
-            if size.is_nan() || size <= NEGLIGIBLE * peak && self.mass_per_logarithm(at_depth(depth)) < NEGLIGIBLE {
+            peak = peak.max(magnitude);
+            if magnitude.is_nan()
+                || magnitude <= NEGLIGIBLE * peak && self.mass_per_logarithm(at_depth(depth)) < NEGLIGIBLE
+            {
                 break Tail::default();
             }
             if depth == deepest {

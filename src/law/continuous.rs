@@ -1,4 +1,4 @@
-//! The continuous part of a law: a shape of about unit size, scaled and shifted into place.
+//! The continuous part of a law: a shape of about unit width, scaled and shifted into place.
 
 use std::sync::Arc;
 
@@ -15,6 +15,9 @@ use crate::quadrature::accurate_sum;
 /// well within the range of `f64`.
 const LEAST_DISTANCE: f64 = 1e-280;
 
+/// From this many of its own widths away, a shape is a point mass to rounding.
+const FAR: f64 = 1e30;
+
 #[derive(Debug)]
 pub(super) enum Shape {
     Semicircle,
@@ -22,6 +25,7 @@ pub(super) enum Shape {
     Pushforward(Pushforward),
 }
 
+/// The law of scale·x + shift, where x has the shape.
 #[derive(Clone, Debug)]
 pub(super) struct Continuous {
     pub(super) shape: Arc<Shape>,
@@ -90,7 +94,7 @@ impl Shape {
 impl Continuous {
     pub(super) fn new(shape: Arc<Shape>, scale: f64, shift: f64) -> Self {
         let mut bands: Vec<_> =
-            shape.bands().iter().map(|band| (scale * band.0 + shift, scale * band.1 + shift)).collect();
+            shape.bands().iter().map(|&(low, high)| (scale * low + shift, scale * high + shift)).collect();
         if scale < 0.0 {
             bands = bands.iter().rev().map(|&(high, low)| (low, high)).collect();
         }
@@ -111,9 +115,11 @@ impl Continuous {
 
     /// A point in the shape's coordinates. One that is outside the bands stays outside, whatever the rounding.
     fn inner(&self, x: f64) -> f64 {
-        match (self.bands[0].0, self.bands[self.bands.len() - 1].1) {
-            (_, high) if x >= high => f64::INFINITY * self.scale,
-            (low, _) if x <= low => f64::NEG_INFINITY * self.scale,
+        let (low, _) = self.bands[0];
+        let (_, high) = self.bands[self.bands.len() - 1];
+        match x {
+            _ if x >= high => f64::INFINITY * self.scale,
+            _ if x <= low => f64::NEG_INFINITY * self.scale,
             _ => (x - self.shift) / self.scale,
         }
     }
@@ -130,7 +136,7 @@ impl Continuous {
     /// The transform of the whole law, atoms included, for Im z ≥ 0.
     pub(super) fn stieltjes(&self, z: Complex64) -> Complex64 {
         let inner = Complex64::new((z.re - self.shift) / self.scale, (z.im / self.scale).abs());
-        if inner.l1_norm() > 1e30 {
+        if inner.l1_norm() > FAR {
             return reciprocal(z - self.shift);
         }
         let value = self.shape.stieltjes(inner);

@@ -71,9 +71,10 @@ impl Law {
 
     fn from_parts(atoms: Atoms, continuous: Option<Continuous>) -> Result<Self> {
         let edges = continuous.iter().flat_map(Continuous::bands).flat_map(|&(low, high)| [low, high]);
-        let mut landmarks: Vec<f64> = atoms.list().iter().map(|atom| atom.0).chain(edges).collect();
+        let mut landmarks: Vec<f64> = atoms.list().iter().map(|&(location, _)| location).chain(edges).collect();
         landmarks.sort_by(f64::total_cmp);
         landmarks.dedup();
+
         error::representable("the law's support", landmarks[landmarks.len() - 1] - landmarks[0])?;
         Ok(Self(Arc::new(Parts { atoms, continuous, landmarks })))
     }
@@ -99,13 +100,15 @@ impl Law {
         (self.0.landmarks[0], self.0.landmarks[self.0.landmarks.len() - 1])
     }
 
+    /// The atoms and the edges of the bands, in ascending order.
     pub(crate) fn landmarks(&self) -> &[f64] {
         &self.0.landmarks
     }
 
     /// Whether an interval with no landmark inside lies in a band.
     pub(crate) fn has_density(&self, low: f64, high: f64) -> bool {
-        self.bands().get(self.bands().partition_point(|band| band.1 < high)).is_some_and(|band| band.0 <= low)
+        let index = self.bands().partition_point(|&(_, end)| end < high);
+        self.bands().get(index).is_some_and(|&(start, _)| start <= low)
     }
 
     /// The largest |x| in the support.
@@ -146,13 +149,18 @@ impl Law {
         if probability == 1.0 {
             return self.support().1;
         }
-        let marks = self.landmarks();
-        let index = marks.partition_point(|&x| self.cdf(x) < probability);
-        let (high, atom) = (marks[index], self.mass_at(marks[index]));
+
+        // The quantile is the first landmark at which the probability is reached, or lies in the band just below it.
+        let landmarks = self.landmarks();
+        let index = landmarks.partition_point(|&x| self.cdf(x) < probability);
+        let high = landmarks[index];
+        let atom = self.mass_at(high);
         if index == 0 || self.cdf(high) - atom <= probability {
             return high;
         }
-        roots::between(|x| self.cdf(x) - if x == high { atom } else { 0.0 } - probability, marks[index - 1], high)
+
+        let without_atom = |x: f64| self.cdf(x) - if x == high { atom } else { 0.0 };
+        roots::between(|x| without_atom(x) - probability, landmarks[index - 1], high)
     }
 
     /// The raw moment ∫xᵏ dμ of order k, to about 1e-14 of the k-th power of the support's radius. NaN above

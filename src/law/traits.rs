@@ -81,21 +81,25 @@ impl statistics::Distribution<f64> for Law {
 impl fmt::Display for Law {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let show = |x| Number::new(x, f.precision().unwrap_or(6));
-        let span = |list: &[(f64, f64)], end: f64| format!("from {} to {}", show(list[0].0), show(end));
+
+        // Up to three bands or atoms are listed, and more are summed up.
         let mut parts = Vec::new();
         match self.bands() {
             [] => {}
-            bands @ [_, _, _, .., last] => {
-                parts.push(format!("a density on {} bands {}", bands.len(), span(bands, last.1)))
+            bands @ &[(low, _), _, _, .., (_, high)] => {
+                parts.push(format!("a density on {} bands from {} to {}", bands.len(), show(low), show(high)));
             }
             bands => {
-                let bands: Vec<_> = bands.iter().map(|band| format!("[{}, {}]", show(band.0), show(band.1))).collect();
+                let bands: Vec<_> =
+                    bands.iter().map(|&(low, high)| format!("[{}, {}]", show(low), show(high))).collect();
                 parts.push(format!("a density on {}", bands.join(" and ")));
             }
         }
         match self.atoms() {
-            atoms @ [_, _, _, .., last] => parts.push(format!("{} atoms {}", atoms.len(), span(atoms, last.0))),
-            atoms => parts.extend(atoms.iter().map(|atom| format!("mass {} at {}", show(atom.1), show(atom.0)))),
+            atoms @ &[(low, _), _, _, .., (high, _)] => {
+                parts.push(format!("{} atoms from {} to {}", atoms.len(), show(low), show(high)));
+            }
+            atoms => parts.extend(atoms.iter().map(|&(x, mass)| format!("mass {} at {}", show(mass), show(x)))),
         }
         number::pad(f, &parts.join("; "))
     }

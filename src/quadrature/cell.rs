@@ -1,58 +1,11 @@
-//! One panel of a mesh, with the size of the integrand there and how well it is resolved.
+//! One panel of a mesh, with the norm of the integrand there and how well it is resolved.
 
 use std::array;
 
-use super::{NODES, Panel, RULE};
-use crate::error::{Error, Result};
-use crate::linalg::{self, vectorized};
+use super::{NODES, Norm, Panel, RULE, Range};
+use crate::error::Result;
+use crate::linalg::vectorized;
 use crate::sigma::Batch;
-
-/// The sense in which the integrand g = function · weight must be resolved.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Norm {
-    /// For ∫g. The weight is a density.
-    Absolute,
-    /// For ∫g², and the inner products of g. The weight is the square root of a density.
-    Square,
-    /// For ∫g⁴. The weight is the fourth root of a density.
-    Fourth,
-}
-
-impl Norm {
-    /// The power of g that is integrated.
-    pub(super) fn power(self) -> i32 {
-        match self {
-            Self::Absolute => 1,
-            Self::Square => 2,
-            Self::Fourth => 4,
-        }
-    }
-
-    /// The norm on a union of intervals, from the norms on each.
-    pub(super) fn join(self, parts: &[f64]) -> f64 {
-        match self {
-            Self::Absolute => parts.iter().sum(),
-            Self::Square => linalg::norm(parts),
-            Self::Fourth => {
-                let unit = linalg::binary_scale(linalg::largest_magnitude(parts));
-                unit * parts.iter().map(|part| (part / unit).powi(4)).sum::<f64>().sqrt().sqrt()
-            }
-        }
-    }
-
-    /// The norm on some cells together.
-    pub(super) fn of(self, cells: &[Cell]) -> f64 {
-        self.join(&cells.iter().map(|cell| cell.size).collect::<Vec<_>>())
-    }
-
-    /// The error for an integral that does not settle `near` a point.
-    pub(super) fn divergence(self, near: f64) -> Error {
-        match self {
-            Self::Square => Error::NotSquareIntegrable { near },
-            Self::Absolute | Self::Fourth => Error::NotIntegrable { near },
-        }
-    }
-}
 
 /// What a mesh resolves: g = function · weight, in a norm.
 #[derive(Clone, Copy)]
@@ -71,6 +24,7 @@ impl Integrand<'_> {
         let masked = |x| if self.weight.at(x) > 0.0 { self.function.at(x) } else { 0.0 };
         let panels = Panel::on(self.function, spans).or_else(|_| Panel::on(&masked, spans))?;
 
+        // The spare room is for the cells that refinement will add.
         let mut cells = Vec::with_capacity(spans.len() + spans.len() / 2);
         vectorized(
             #[inline(always)]
@@ -84,15 +38,29 @@ impl Integrand<'_> {
     }
 }
 
-/// Values that change by more than this many times their size per unit of relative change in x hide a jump.
+/// The steepest slope that counts as one in [`Panel::noise`], in ranges of the values per unit of ln |x|.
 const STEEPEST: f64 = 1e4;
 
+/// The weight's defect counts only above this many times what rounding explains.
+const WEIGHT_NOISE_MARGIN: f64 = 4.0;
+
+/// The least peak by which g is divided. Its reciprocal is finite.
+const LEAST_PEAK: f64 = 1e-300;
+
+/// The norm of g on some cells together.
+pub(super) fn joint_norm(cells: &[Cell], norm: Norm) -> f64 {
+    norm.join(&cells.iter().map(|cell| cell.local_norm).collect::<Vec<_>>())
+}
+
+/// The integrand g = function · weight on one panel.
 #[derive(Clone, Debug)]
 pub(super) struct Cell {
+    /// The values of the function alone.
     pub(super) panel: Panel,
+    /// The values of the weight at the same nodes.
     pub(super) weights: [f64; NODES],
     /// The norm of g on this panel.
-    size: f64,
+    local_norm: f64,
     /// The largest |g|.
     peak: f64,
     /// How far g is from its interpolant.
@@ -107,25 +75,28 @@ impl Cell {
     #[inline(always)]
     fn new(panel: Panel, weights: [f64; NODES], norm: Norm) -> Self {
         let products: [f64; NODES] = array::from_fn(|i| panel.values[i] * weights[i]);
-        let (least, most) = Panel::range(&products);
-        let peak = most.max(-least);
+        let range = Range::of(&products);
+        let peak = range.peak();
 
         // Powers are taken of g over its peak, so that they neither overflow nor underflow.
         let half = 0.5 * panel.width();
-        let shrink = peak.max(1e-300).recip();
-        let size = match norm {
+        let shrink = peak.max(LEAST_PEAK).recip();
+        let local_norm = match norm {
             Norm::Absolute => half * RULE.sum(|i| products[i].abs()),
             Norm::Square => (half * RULE.sum(|i| (products[i] * shrink).powi(2))).sqrt() / shrink,
             Norm::Fourth => (half * RULE.sum(|i| (products[i] * shrink).powi(4))).sqrt().sqrt() / shrink,
         };
 
         let defect = RULE.defect(&products);
-        let rounding = panel.noise((least, most), STEEPEST);
-        let weight_defect = (RULE.defect(&weights) - 4.0 * panel.noise(Panel::range(&weights), STEEPEST)).max(0.0);
-        Self { panel, weights, size, peak, defect, rounding, weight_defect }
+        let rounding = panel.noise(range, STEEPEST);
+        let weight_rounding = panel.noise(Range::of(&weights), STEEPEST);
+        let weight_defect = (RULE.defect(&weights) - WEIGHT_NOISE_MARGIN * weight_rounding).max(0.0);
+        Self { panel, weights, local_norm, peak, defect, rounding, weight_defect }
     }
 
     /// How far an error in g on this panel, of unit area, moves the integrals. The whole of g has the norm `total`.
+    ///
+    /// An error δ moves the norm (∫gᵖ)^(1/p) by ∫δ·(g/total)ᵖ⁻¹, and |g| is at most its peak.
     pub(super) fn leverage(&self, norm: Norm, total: f64) -> f64 {
         match norm {
             Norm::Absolute => 1.0,
@@ -145,6 +116,7 @@ impl Cell {
         self.error_from((self.defect - self.rounding).max(0.0), norm, total)
     }
 
+    /// Width × defect × leverage. An error in the weight is scaled by the norm of g.
     fn error_from(&self, defect: f64, norm: Norm, total: f64) -> f64 {
         self.panel.width() * (defect + total * self.weight_defect) * self.leverage(norm, total)
     }

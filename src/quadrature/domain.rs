@@ -5,7 +5,9 @@ use std::iter;
 /// The first panels of a mesh, and how it continues beyond them.
 #[derive(Clone, Debug)]
 pub(crate) struct Domain {
+    /// The edges of the first panels, in ascending order.
     pub(super) edges: Vec<f64>,
+    /// `None` for a bounded interval.
     pub(super) tails: Option<Tails>,
     /// Points that must be edges, in ascending order.
     breaks: Vec<f64>,
@@ -16,23 +18,33 @@ pub(crate) struct Domain {
 /// How panels are added on both sides until the integrand has died away.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tails {
-    /// The width of each panel, or `None` for widths that grow in proportion to |x|.
-    pub(super) width: Option<f64>,
+    pub(super) spacing: Spacing,
     /// Below this a weight is about to underflow, so an integrand that has not died away by then never does.
     pub(super) faintest: f64,
     /// No panel lies beyond this |x|.
     pub(super) farthest: f64,
 }
 
+/// The widths of a tail's panels.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Spacing {
+    /// All the same, for a weight that falls as fast as the Gaussian.
+    Even { width: f64 },
+    /// In proportion to |x|, for a weight that may have heavy tails.
+    Growing,
+}
+
 impl Domain {
     /// Within this distance of 0, the first nodes are less than 0.01 apart.
     pub(crate) const CORE: f64 = 6.0;
+    /// The width of the first panels there.
     pub(crate) const CORE_WIDTH: f64 = 0.125;
     /// Tails are followed at least this far. The Gaussian mass beyond is 1e-38.
     pub(crate) const LEAST_REACH: f64 = 13.0;
     /// A number this small still has all its digits after a few more factors, and its reciprocal is finite.
     pub(crate) const FAINTEST: f64 = 1e-290;
 
+    /// The interval from the first to the last of the ascending `edges`.
     pub(crate) fn bounded(edges: Vec<f64>) -> Self {
         Self { edges, tails: None, breaks: Vec::new(), doubts_constants: false }
     }
@@ -48,7 +60,9 @@ impl Domain {
     ///
     /// The tails' panels have this `width`, or for `None` widths that grow in proportion to |x|.
     pub(crate) fn line(width: Option<f64>, faintest: f64) -> Self {
-        Self { tails: Some(Tails { width, faintest, farthest: Self::FAINTEST.recip() }), ..Self::fine(Self::CORE) }
+        let spacing = width.map_or(Spacing::Growing, |width| Spacing::Even { width });
+        let tails = Tails { spacing, faintest, farthest: Self::FAINTEST.recip() };
+        Self { tails: Some(tails), ..Self::fine(Self::CORE) }
     }
 
     /// The same domain for a `power` of the weight.

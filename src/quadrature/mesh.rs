@@ -1,11 +1,12 @@
 //! Adaptive refinement: panels are split until a polynomial on each reproduces function times weight.
 //!
-//! A panel is split at a jump if it shows one, and otherwise in the middle.
+//! A panel is split at a jump if it shows one, and otherwise in the middle. The [parent module](super) defines the
+//! words and lists the steps.
 
 use std::array;
 use std::borrow::Cow;
 
-use super::cell::{Cell, Integrand};
+use super::cell::{Cell, Integrand, joint_norm};
 use super::search::{self, Jump};
 use super::tail::Tail;
 use super::{Domain, NODES, Nodes, Norm, Panel, RULE, accurate_sum};
@@ -25,18 +26,19 @@ const SINGULAR_WIDTH: f64 = 1e-9;
 const UNDERFLOW: f64 = 1e-250;
 /// Up to this relative error, noise such as that of `f32` is not chased, and a singularity counts as resolved.
 const NOISE_LIMIT: f64 = 1e-5;
-/// A staircase with too many steps to locate is noise as well, of relative size up to some 10/[`MAX_PANELS`]. This
+/// A staircase with too many steps to locate is noise as well, of a relative error up to some 10/[`MAX_PANELS`]. This
 /// limit leaves room for it, so that no height of step is both too low to locate and too high to accept.
 const STAIRCASE_LIMIT: f64 = 2e-4;
 
 /// A function and a weight, resolved on panels.
 #[derive(Clone, Debug)]
 pub(crate) struct Mesh {
+    /// They cover the domain without overlap, in no order.
     cells: Vec<Cell>,
     norm: Norm,
     /// The error of cutting the tails off, relative to the norm.
     truncation: f64,
-    /// The error of rounding the places of jumps.
+    /// The absolute error that comes of knowing the place of each jump only to the last bit.
     misplacement: f64,
 }
 
@@ -58,6 +60,7 @@ impl Mesh {
         let integrand = Integrand { function, weight, norm };
         let (mut mesh, tails) = Self::unrefined(integrand, domain)?;
 
+        // An integrand that is all underflow has not diverged. It is returned as it is, with its error estimate.
         let total = mesh.total();
         if total < UNDERFLOW && tails.iter().any(|tail| tail.is_cut_short(total)) {
             return Ok(mesh);
@@ -109,12 +112,15 @@ impl Mesh {
 
     /// The norm of the integrand, or the least positive number.
     fn total(&self) -> f64 {
-        self.norm.of(&self.cells).max(f64::MIN_POSITIVE)
+        joint_norm(&self.cells, self.norm).max(f64::MIN_POSITIVE)
     }
 
+    /// Splits cells in rounds, until none is left to split or the error that remains is noise.
     fn refine(&mut self, integrand: Integrand, tolerance: f64) -> Result<()> {
         /// Progress is judged each time that the panels have multiplied by this.
         const REVIEW: usize = 16;
+        /// Refinement has stalled if more than this share of the error is left at the next review.
+        const STALLED: f64 = 0.5;
 
         let mut reviewed_count = self.cells.len();
         let mut reviewed_error = self.error();
@@ -131,7 +137,8 @@ impl Mesh {
             // Noise, unlike detail, looks the same however finely it is cut.
             if self.cells.len() > REVIEW * reviewed_count {
                 let error = self.error();
-                if error > 0.5 * reviewed_error && error <= NOISE_LIMIT * self.variation() {
+                let has_stalled = error > STALLED * reviewed_error;
+                if has_stalled && error <= NOISE_LIMIT * self.variation() {
                     return self.accept(tolerance);
                 }
                 reviewed_count = self.cells.len();
@@ -171,7 +178,8 @@ impl Mesh {
         let is_singular = panel.width() < SINGULAR_WIDTH;
         let parts = match integrand.cells(&spans) {
             Ok(parts) => parts,
-            // The noise of a cancelling formula leads down to where it fails, and was never worth chasing.
+            // Rounding noise in a formula that cancels has drawn refinement to a point where the formula fails. The
+            // error here is harmless, so the cell stays whole.
             Err(_) if is_singular && unresolved.error < HARMLESS * total => return Ok(()),
             // An overflow that refinement has chased this far is a pole.
             Err(Error::NonFiniteFunction { x, value }) if is_singular && value.is_infinite() => {
@@ -189,12 +197,16 @@ impl Mesh {
         Ok(())
     }
 
-    /// The size beside which an error is judged. A constant offset does not hide noise in the coefficients.
+    /// The magnitude beside which noise is judged. For coefficients it is the function's standard deviation, since a
+    /// large constant offset would make any noise look small beside the norm.
     fn variation(&self) -> f64 {
         if self.norm == Norm::Square { self.nodes().regress().deviation() } else { self.total() }
     }
 
     /// Fails unless what refinement could not remove is small.
+    ///
+    /// An error within the tolerance or [`NOISE_LIMIT`] always passes. Above that, it is a pole if the worst panel has
+    /// shrunk to a point. Otherwise it passes as a fine staircase up to [`STAIRCASE_LIMIT`].
     fn accept(&self, tolerance: f64) -> Result<()> {
         /// The errors of this many panels may add up.
         const PANELS: f64 = 1e3;
@@ -207,13 +219,15 @@ impl Mesh {
             return Ok(());
         }
 
+        let relative_error = error / self.variation();
+        if relative_error <= NOISE_LIMIT {
+            return Ok(());
+        }
+
         let error_of = |cell: &&Cell| cell.error(self.norm, total);
         let worst = self.cells.iter().max_by(|a, b| error_of(a).total_cmp(&error_of(b))).map(|cell| &cell.panel);
-        let pole = worst.filter(|panel| panel.width() <= ROUNDING * panel.reach().max(1.0));
-        let relative_error = error / self.variation();
-        match pole {
-            _ if relative_error <= NOISE_LIMIT => Ok(()),
-            Some(panel) => Err(self.norm.divergence(panel.middle())),
+        match worst.filter(|panel| panel.width() <= ROUNDING * panel.reach().max(1.0)) {
+            Some(pole) => Err(self.norm.divergence(pole.middle())),
             None if relative_error <= STAIRCASE_LIMIT => Ok(()),
             None => Err(Error::NotConverged {
                 name: "the integral",
@@ -223,6 +237,8 @@ impl Mesh {
     }
 
     /// An estimate of the absolute error of the integral, or of any coefficient on a basis of unit norm.
+    ///
+    /// It adds up the cells, the places of jumps, the tails that were cut off, and the rounding of the sum.
     fn error(&self) -> f64 {
         let total = self.total();
         let panels: f64 = self.cells.iter().map(|cell| cell.error(self.norm, total)).sum();
@@ -235,15 +251,17 @@ impl Mesh {
         error::representable("the integral", accurate_sum(self.cells.iter().map(of_cell)))
     }
 
-    /// The nodes of a mesh in [`Norm::Square`].
+    /// The nodes of a mesh in [`Norm::Square`], as a discrete measure. The mass of a node is half its panel's width,
+    /// times the rule's weight, times the density.
     pub(crate) fn nodes(&self) -> Nodes {
-        let rule = RULE.weights.map(f64::sqrt);
+        let rule_roots = RULE.weights.map(f64::sqrt);
         let unit = binary_scale(self.total());
         let gather =
             |of: &dyn Fn(&Cell) -> [f64; NODES]| self.cells.iter().map(of).collect::<Vec<_>>().into_flattened();
 
         let x = gather(&|cell| Panel::nodes(cell.panel.low, cell.panel.high));
-        let roots = gather(&|cell| array::from_fn(|i| (0.5 * cell.panel.width()).sqrt() * rule[i] * cell.weights[i]));
+        let roots =
+            gather(&|cell| array::from_fn(|i| (0.5 * cell.panel.width()).sqrt() * rule_roots[i] * cell.weights[i]));
         let values = gather(&|cell| cell.panel.values.map(|value| value * unit.recip()));
         Nodes { x, roots, values, unit, error: self.error() / unit }
     }

@@ -1,7 +1,10 @@
 //! A function on a discrete measure, and its least-squares line.
 
-use crate::error::{self, Result};
+use super::accurate_sum;
 use crate::linalg::{self, add_scaled, binary_scale, dot};
+
+/// A coefficient above this share of the unit is never set to zero, however large the error estimate is.
+const LARGEST_ROUNDING: f64 = 1e-14;
 
 /// Points with masses, and a function's values there.
 #[derive(Clone, Debug)]
@@ -24,6 +27,7 @@ pub(crate) struct Regression {
     pub(crate) slope: f64,
     /// The root mean square of the residual.
     pub(crate) residual: f64,
+    /// An estimate of the absolute error of each of the three.
     pub(crate) error: f64,
 }
 
@@ -49,26 +53,37 @@ impl Nodes {
 
     /// A coefficient in the function's own units. One that rounding explains is exactly zero.
     pub(crate) fn coefficient(&self, value: f64) -> f64 {
-        if value.abs() <= self.error.min(1e-14) { 0.0 } else { value * self.unit }
+        if value.abs() <= self.error.min(LARGEST_ROUNDING) { 0.0 } else { value * self.unit }
     }
 
+    /// The least-squares line, by Gram–Schmidt: the function is projected on 1, and then on x less its mean.
+    ///
     /// The residual is summed itself: a difference of squares would lose half the digits of a small one.
     pub(crate) fn regress(&self) -> Regression {
-        let (ones, mut line, mut residual) = (&self.roots, products(&self.x, &self.roots), self.weighted_values());
+        // Each vector holds a function's values times the roots, so that a dot product is an expectation.
+        let ones = &self.roots;
+        let mut line = products(&self.x, &self.roots);
+        let mut residual = self.weighted_values();
+
         let mass = accurate_dot(ones, ones);
         let centre = accurate_dot(&line, ones) / mass;
         add_scaled(&mut line, -centre, ones);
         let spread = accurate_dot(&line, &line);
 
+        let mut take_out = |direction: &[f64], squared_norm: f64| {
+            let coefficient = dot(&residual, direction) / squared_norm;
+            add_scaled(&mut residual, -coefficient, direction);
+            coefficient
+        };
+
         // The second round takes out what rounding left in the first.
-        let (mut mean, mut slope) = (0.0, 0.0);
+        let mut mean = 0.0;
+        let mut slope = 0.0;
         for _ in 0..2 {
-            for (coefficient, direction, size) in [(&mut mean, ones, mass), (&mut slope, &line, spread)] {
-                let step = dot(&residual, direction) / size;
-                add_scaled(&mut residual, -step, direction);
-                *coefficient += step;
-            }
+            mean += take_out(ones, mass);
+            slope += take_out(&line, spread);
         }
+
         Regression {
             mean: self.coefficient(mean - slope * centre),
             slope: self.coefficient(slope),
@@ -83,22 +98,8 @@ fn products(a: &[f64], b: &[f64]) -> Vec<f64> {
 }
 
 fn accurate_dot(a: &[f64], b: &[f64]) -> f64 {
-    accurate_sum(a.chunks(128).zip(b.chunks(128)).map(|(a, b)| dot(a, b)))
-}
+    /// A block of this many terms is summed plainly, which is fast, and the blocks accurately.
+    const BLOCK: usize = 128;
 
-/// Σ weight·f(x) over pairs (x, weight), unless f is not finite at one of them.
-pub(crate) fn weighted_sum(pairs: impl IntoIterator<Item = (f64, f64)>, function: impl Fn(f64) -> f64) -> Result<f64> {
-    let terms = pairs.into_iter().map(|(x, weight)| Ok(weight * error::finite_at(&function, x)?));
-    Ok(accurate_sum(terms.collect::<Result<Vec<_>>>()?))
-}
-
-/// A sum that carries its own rounding errors along.
-pub(crate) fn accurate_sum(terms: impl IntoIterator<Item = f64>) -> f64 {
-    let (mut sum, mut lost) = (0.0_f64, 0.0);
-    for term in terms {
-        let next = sum + term;
-        lost += if sum.abs() >= term.abs() { (sum - next) + term } else { (term - next) + sum };
-        sum = next;
-    }
-    if sum.is_finite() { sum + lost } else { sum }
+    accurate_sum(a.chunks(BLOCK).zip(b.chunks(BLOCK)).map(|(a, b)| dot(a, b)))
 }

@@ -47,6 +47,7 @@ impl Rule {
             };
             (0..NEWTON_STEPS).fold(start, newton).copysign(i as f64 - (DEGREE / 2) as f64)
         });
+
         let values = nodes.map(polynomials::<NODES>);
         let weights = values.map(|p| 2.0 / ((DEGREE * NODES) as f64 * p[DEGREE] * p[DEGREE]));
         let highest = array::from_fn(|k| array::from_fn(|i| DEGREE as f64 * weights[i] * values[i][DEGREE - k]));
@@ -54,6 +55,9 @@ impl Rule {
     }
 
     /// An estimate of how far the interpolant of `values` is from the function that gave them.
+    ///
+    /// It is the mean magnitude of the four highest Legendre coefficients, which are tiny for a smooth function. The
+    /// middle value is subtracted first, so that a constant gives exactly 0.
     #[inline(always)]
     pub(crate) fn defect(&self, values: &[f64; NODES]) -> f64 {
         let mut sum = 0.0;
@@ -69,11 +73,15 @@ impl Rule {
         combine(|i| self.weights[i] * term(i), |a, b| a + b)
     }
 
-    /// The interpolant of `values` at `t` in [−1, 1].
+    /// The interpolant of `values` at `t` in [−1, 1]: Σ sᵢvᵢ / Σ sᵢ, with sᵢ = barycentricᵢ/(t − nodeᵢ).
     pub(crate) fn interpolate(&self, values: &[f64; NODES], t: f64) -> f64 {
-        let (mut numerator, mut denominator) = (0.0, 0.0);
+        /// This close to a node its value is returned, since the division by the distance could overflow.
+        const ON_NODE: f64 = 1e-200;
+
+        let mut numerator = 0.0;
+        let mut denominator = 0.0;
         for ((node, weight), value) in self.nodes.iter().zip(self.barycentric).zip(values) {
-            if (t - node).abs() < 1e-200 {
+            if (t - node).abs() < ON_NODE {
                 return *value;
             }
             let share = weight / (t - node);

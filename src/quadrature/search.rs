@@ -10,7 +10,7 @@ use crate::sigma::Batch;
 pub(super) struct Jump {
     /// The first number at which the function has its new value.
     pub(super) at: f64,
-    /// The size of the change.
+    /// The magnitude of the change.
     pub(super) height: f64,
 }
 
@@ -21,7 +21,7 @@ impl Jump {
     pub(super) fn inside(panel: &Panel, function: &dyn Batch) -> Option<Self> {
         /// A change between two nodes is suspect if it is this many times those beside it.
         const PROMINENCE: f64 = 4.0;
-        /// The heights, as shares of the first, that a jump can show. `sign` takes its jump in two halves.
+        /// A jump keeps its height within these multiples of the first. `sign` halves it, as it passes through 0.
         const HEIGHTS: std::ops::Range<f64> = 0.4..2.0;
         /// Enough to reach neighbouring numbers, except very near 0.
         const MAX_STEPS: usize = 128;

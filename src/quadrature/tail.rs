@@ -1,7 +1,7 @@
 //! Following an integrand outwards, one stretch at a time, until it has died away or left the range of `f64`.
 
-use super::cell::{Cell, Integrand};
-use super::domain::Tails;
+use super::cell::{Cell, Integrand, joint_norm};
+use super::domain::{Spacing, Tails};
 use super::{Domain, Norm};
 use crate::error::{Error, Result};
 use crate::linalg::largest_magnitude;
@@ -27,7 +27,7 @@ enum End {
 pub(super) struct Tail {
     norm: Norm,
     /// The norm of the first panels, then that of each stretch.
-    sizes: Vec<f64>,
+    stretch_norms: Vec<f64>,
     /// The outer edge of the last stretch.
     edge: f64,
     end: End,
@@ -40,14 +40,18 @@ impl Tail {
         domain.tails.map(both).into_iter().flatten().collect()
     }
 
+    /// Follows the tail on one `side`: 1 for the right, and −1 for the left.
     fn follow(integrand: Integrand, domain: &Domain, tails: Tails, side: f64, cells: &mut Vec<Cell>) -> Self {
         let norm = integrand.norm;
         let mut reach = Domain::CORE;
-        let mut total = norm.of(cells);
-        let mut sizes = vec![total];
+        let mut total = joint_norm(cells, norm);
+        let mut stretch_norms = vec![total];
 
         let end = loop {
-            let next = tails.width.map_or(GROWTH * reach, |width| reach + width);
+            let next = match tails.spacing {
+                Spacing::Even { width } => reach + width,
+                Spacing::Growing => GROWTH * reach,
+            };
             let spans = if side > 0.0 { domain.cut(reach, next) } else { domain.cut(-next, -reach) };
             let stretch = match integrand.cells(&spans.collect::<Vec<_>>()) {
                 Ok(stretch) => stretch,
@@ -60,24 +64,26 @@ impl Tail {
             }
             let is_weightless = weights().all(|weight| weight == 0.0);
 
-            let size = norm.of(&stretch);
+            let stretch_norm = joint_norm(&stretch, norm);
             reach = next;
-            total = norm.join(&[total, size]);
-            sizes.push(size);
+            total = norm.join(&[total, stretch_norm]);
+            stretch_norms.push(stretch_norm);
             cells.extend(stretch);
 
-            // A tail that is heavier than the Gaussian's may fall for a long way and then lose to the function after all.
-            let is_spent = tails.width.is_some() && size < SPENT * total && total > f64::MIN_POSITIVE;
+            // Growing panels serve weights with heavy tails. There the integrand may fall for a long way and then
+            // rise again, so a small stretch does not end the search.
+            let may_stop_early = matches!(tails.spacing, Spacing::Even { .. });
+            let is_spent = may_stop_early && stretch_norm < SPENT * total && total > f64::MIN_POSITIVE;
             if reach >= Domain::LEAST_REACH && (is_weightless || is_spent) {
                 break End::Spent;
             }
         };
-        Self { norm, sizes, edge: side * reach, end }
+        Self { norm, stretch_norms, edge: side * reach, end }
     }
 
     /// The error of cutting this tail off, as a share of an integral whose integrand has the norm `total`.
     pub(super) fn truncation(&self, total: f64) -> f64 {
-        match (&self.end, self.sizes.last()) {
+        match (&self.end, self.stretch_norms.last()) {
             (End::OutOfRange | End::Failed(_), Some(last)) => (last / total).powi(self.norm.power()),
             _ => 0.0,
         }
@@ -97,7 +103,7 @@ impl Tail {
             return Ok(());
         }
         // If the integrand was still falling, the fault is the function's own and not that of its growth.
-        let was_falling = !matches!(self.sizes[..], [.., earlier, last] if last >= FALL * earlier);
+        let was_falling = !matches!(self.stretch_norms[..], [.., earlier, last] if last >= FALL * earlier);
         match &self.end {
             End::Failed(error) if was_falling => Err(error.clone()),
             _ => Err(self.norm.divergence(self.edge)),
@@ -109,7 +115,7 @@ impl Tail {
     /// The largest stretch of the last quarter must hold at most half as much as that of the quarter before. Taking
     /// the largest of many keeps an oscillating function from deciding by chance.
     pub(super) fn converges(&self) -> bool {
-        let stretches = &self.sizes[1..];
+        let stretches = &self.stretch_norms[1..];
         let mut quarters = stretches.rchunks((stretches.len() / 4).max(1)).map(largest_magnitude);
         match (&self.end, quarters.next(), quarters.next()) {
             (End::OutOfRange | End::Failed(_), Some(last), Some(earlier)) if last > 0.0 => {

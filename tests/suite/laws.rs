@@ -38,7 +38,8 @@ pub fn conform(law: &Law, tolerance: f64) {
         );
     }
     for (start, end) in law.gaps() {
-        let (middle, width) = (start.midpoint(end), end - start);
+        let middle = start.midpoint(end);
+        let width = end - start;
         assert_eq!((law.pdf(middle), law.stieltjes(middle.into()).im), (0.0, 0.0));
         close(law.expectation(|x| f64::from(x < middle)).unwrap(), law.cdf(middle), tolerance);
         let transform = law.expectation(|x| width / (middle - x)).unwrap();
@@ -83,7 +84,8 @@ fn marchenko_pastur() {
         close(Law::marchenko_pastur(ratio).unwrap().cdf(1.0), mass, 1e-10);
     }
     for ratio in [1e-6, 0.01, 0.999_999, 1.0, 1.000_001, 2.0, 100.0, 1e6_f64] {
-        let (low, high) = ((1.0 - ratio.sqrt()).powi(2), (1.0 + ratio.sqrt()).powi(2));
+        let low = (1.0 - ratio.sqrt()).powi(2);
+        let high = (1.0 + ratio.sqrt()).powi(2);
         for law in
             [Law::marchenko_pastur(ratio), Law::point_mass(1.0).unwrap().sample_covariance(ratio)].map(Result::unwrap)
         {
@@ -518,7 +520,8 @@ proptest! {
         let (points, weights): (Vec<f64>, Vec<f64>) = atoms.into_iter().unzip();
         let mut law = Law::discrete(&points, &weights).unwrap();
         for (map, exponent, shift) in maps {
-            let (ratio, unit) = (10f64.powf(exponent), law.standard_deviation().max(0.1));
+            let ratio = 10f64.powf(exponent);
+            let unit = law.standard_deviation().max(0.1);
             let positive = || law.affine(1.0, (-law.support().0).max(0.0)).unwrap();
             law = match map {
                 0 => law.affine(exponent, shift * unit),

@@ -90,8 +90,8 @@ impl Chain {
     /// ∫f dμ over the bands, if f is smooth enough across the whole support for a contour to give it.
     pub(in crate::law) fn smooth_integral(&self, function: &dyn Fn(f64) -> f64) -> Option<f64> {
         let locations = || self.atoms.iter().map(|atom| atom.location);
-        let low = locations().fold(self.bands.first()?.edges.0, f64::min);
-        let high = locations().fold(self.bands.last()?.edges.1, f64::max);
+        let low = locations().fold(self.bands.first()?.low.location, f64::min);
+        let high = locations().fold(self.bands.last()?.high.location, f64::max);
 
         let polynomial = NODE_COUNTS.into_iter().find_map(|count| Chebyshev::fit(function, (low, high), count))?;
         if !self.can_replace(function, &polynomial) {
@@ -109,9 +109,9 @@ impl Chain {
         let mut absolute_integral = 0.0;
         let mut mass_before = 0.0;
         for band in &self.bands {
-            let width = band.edges.1 - band.edges.0;
+            let width = band.width();
             let share = width / (2.0 * polynomial.radius);
-            let point = |index: usize, count: usize| band.edges.0 + width * index as f64 / count as f64;
+            let point = |index: usize, count: usize| band.low.location + width * index as f64 / count as f64;
 
             // The edges are among the points, so that no jump lies outside them all.
             let checks = CHECKS_PER_BAND + (SHARED_CHECKS * share) as usize;

@@ -38,6 +38,14 @@ struct Step {
     output: Jet,
 }
 
+/// The last stage at a real u.
+pub(super) struct LastSlope {
+    /// The stage's argument.
+    pub(super) w: f64,
+    /// dz/dw.
+    pub(super) slope: f64,
+}
+
 impl Stage {
     /// The maps, where t = wg − 1:
     ///
@@ -45,12 +53,15 @@ impl Stage {
     /// |---|---|---|
     /// | affine | aw + b | g/a |
     /// | semicircle | w + sg | g |
+    /// | Poisson | w + R(g) | g |
     /// | covariance | w(1 + ct) | g/(1 + ct) |
     /// | Gram | w(r + t) | 1/(rw) |
     #[inline]
     fn apply(self, input: Jet) -> Jet {
         let Jet { z: w, dz: dw, g, dg, t, dt } = input;
-        // 1 + t, which is small beside a hard edge.
+
+        // wg = 1 + t. Beside a hard edge it is small, and the sum would cancel. So would 1 + ct and r + t at a ratio
+        // near 1, which are then formed from this product.
         let product = || if (t + 1.0).l1_norm() < 0.5 && g.is_finite() { w * g } else { t + 1.0 };
 
         match self {
@@ -97,7 +108,7 @@ impl Curve {
             innermost: Innermost::new(atoms),
             stages: Vec::new(),
             orientation: 1.0,
-            radius: atoms.iter().map(|atom| atom.0.abs()).fold(0.0, f64::max),
+            radius: atoms.iter().map(|(location, _)| location.abs()).fold(0.0, f64::max),
         }
     }
 
@@ -195,16 +206,17 @@ impl Curve {
     }
 
     /// The last stage's argument w, and its dz/dw, at a real `u`.
-    pub(super) fn last_slope(&self, u: f64) -> (f64, f64) {
+    pub(super) fn last_slope(&self, u: f64) -> LastSlope {
         let Step { input, output } = self.last_step(u);
-        (input.z.re, output.dz.re / input.dz.re)
+        LastSlope { w: input.z.re, slope: output.dz.re / input.dz.re }
     }
 
     /// The point at `u`, and whether every stage's argument is on the right side of the axis.
     ///
     /// Of all the roots of z(u) = z, exactly one passes.
     pub(super) fn on_branch(&self, u: Complex64) -> (Jet, bool) {
-        let (mut side, mut passes) = (self.orientation, true);
+        let mut side = self.orientation;
+        let mut passes = true;
         let jet = self.trace(u, |stage, input, _| {
             passes &= side * input.z.im > 0.0;
             if let Stage::Affine { scale, .. } = stage {

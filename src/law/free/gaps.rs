@@ -5,6 +5,7 @@
 
 use rayon::prelude::*;
 
+use super::curve::LastSlope;
 use super::{Curve, Interval, Poisson, ROUNDING};
 use crate::roots::{self, Bracket};
 
@@ -90,25 +91,35 @@ fn rising_beyond(curve: &Curve, end: f64, side: f64) -> Option<f64> {
 
 /// A point of rising z on a bounded piece, by golden-section search for the top of the slope.
 fn rising_between(curve: &Curve, low: f64, high: f64) -> Option<f64> {
+    /// (3 − √5)/2, the share of the longer side at which the next point is tried.
     const GOLDEN: f64 = 0.381_966_011_250_105_1;
+    /// These shrink the piece by a factor of more than 1e40.
+    const MAX_STEPS: usize = 200;
+    /// A slope up to this is rounding, in a gap that has just closed.
+    const LEAST_SLOPE: f64 = 1e-12;
+
     #[derive(Clone, Copy)]
     struct Sample {
         u: f64,
         w: f64,
         slope: f64,
     }
+
     let unknown = |u| Sample { u, w: f64::NAN, slope: f64::NEG_INFINITY };
     let sample = |u| {
-        let (w, slope) = curve.last_slope(u);
+        let LastSlope { w, slope } = curve.last_slope(u);
         Sample { u, w, slope: slope.max(f64::MIN) }
     };
-    let (mut left, mut best, mut right) = (unknown(low), sample(low.midpoint(high)), unknown(high));
-    for _ in 0..200 {
-        // A slope at rounding level is a gap that has just closed.
-        if best.slope > 1e-12 && low < best.u && best.u < high {
+
+    let mut left = unknown(low);
+    let mut best = sample(low.midpoint(high));
+    let mut right = unknown(high);
+    for _ in 0..MAX_STEPS {
+        if best.slope > LEAST_SLOPE && low < best.u && best.u < high {
             return Some(best.u);
         }
-        // A concave function stays below the continuations of its chords.
+
+        // A concave function stays below the continuations of its chords. If both stay below 0, there is no gap.
         let ratio = ((right.w - best.w) / (best.w - left.w)).abs();
         let rises = [(best.slope - left.slope) * ratio, (best.slope - right.slope) / ratio];
         let far = if right.u - best.u > best.u - left.u { right.u } else { left.u };
@@ -116,11 +127,16 @@ fn rising_between(curve: &Curve, low: f64, high: f64) -> Option<f64> {
         if rises.iter().all(|rise| best.slope + rise < 0.0) || u == best.u || u == far {
             break;
         }
+
         let mut other = sample(u);
         if other.slope > best.slope {
             std::mem::swap(&mut other, &mut best);
         }
-        *(if other.u < best.u { &mut left } else { &mut right }) = other;
+        if other.u < best.u {
+            left = other;
+        } else {
+            right = other;
+        }
     }
     None
 }

@@ -1,4 +1,6 @@
 //! Moments through free cumulants, on which each map acts term by term.
+//!
+//! A free sum adds cumulants. The Gram map of ratio r gives the cumulants rᵏ⁻¹·mₖ, where mₖ are its input's moments.
 
 use super::Stage;
 
@@ -24,13 +26,14 @@ impl Series {
     pub(super) fn then(self, stage: Stage) -> Self {
         let map =
             |values: Vec<f64>, term: &dyn Fn(i32, f64) -> f64| (0..).zip(values).map(|(k, v)| term(k, v)).collect();
-        let at = |order: i32, k: i32, value: f64| if k == order { value } else { 0.0 };
+        let only_at = |order: i32, k: i32, value: f64| if k == order { value } else { 0.0 };
+
         match stage {
             Stage::Affine { scale, shift } => {
-                Self::Cumulants(map(self.cumulants(), &|k, cumulant| scale.powi(k) * cumulant + at(1, k, shift)))
+                Self::Cumulants(map(self.cumulants(), &|k, cumulant| scale.powi(k) * cumulant + only_at(1, k, shift)))
             }
             Stage::Semicircle { variance } => {
-                Self::Cumulants(map(self.cumulants(), &|k, cumulant| cumulant + at(2, k, variance)))
+                Self::Cumulants(map(self.cumulants(), &|k, cumulant| cumulant + only_at(2, k, variance)))
             }
             Stage::Poisson(term) => Self::Cumulants(map(self.cumulants(), &|k, cumulant| cumulant + term.cumulant(k))),
             // ZᵀTZ is a compound free Poisson law, and the covariance has the same nonzero eigenvalues.
@@ -65,7 +68,8 @@ impl Series {
 
 /// mₙ − κₙ: the sum over s < n of κₛ times the coefficient of xⁿ⁻ˢ in the s-th power of Σ mⱼxʲ.
 fn lower_terms(cumulants: &[f64], moments: &[f64], order: usize) -> f64 {
-    let (mut power, mut sum) = (moments[..order].to_vec(), 0.0);
+    let mut power = moments[..order].to_vec();
+    let mut sum = 0.0;
     for (s, cumulant) in cumulants.iter().enumerate().take(order).skip(1) {
         sum += cumulant * power[order - s];
         power = (0..order - s).map(|j| (0..=j).map(|i| power[i] * moments[j - i]).sum()).collect();
