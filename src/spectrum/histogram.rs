@@ -2,6 +2,16 @@
 
 use crate::error::{self, Result};
 
+/// A bin must be wider than this share of its edges' magnitude, or rounding could make two edges equal.
+const LEAST_RELATIVE_WIDTH: f64 = 4.0 * f64::EPSILON;
+
+/// A range that is too short to cut is widened on each side by this share of its magnitude.
+const RELATIVE_MARGIN: f64 = 0.05;
+
+/// Below this magnitude the bins of that margin could underflow. The values count as 0, and get [`MARGIN_AT_ZERO`].
+const NEARLY_ZERO: f64 = 1e-290;
+const MARGIN_AT_ZERO: f64 = 0.5;
+
 /// Counts of eigenvalues in bins of equal width. Each bin holds its lower edge, and the last also its upper one.
 ///
 /// ```
@@ -30,13 +40,16 @@ impl Histogram {
         below: impl FnOnce(&[f64]) -> Vec<usize>,
     ) -> Result<Self> {
         error::count("the number of bins", bins, Self::MAX_BINS)?;
+
         // A range too short to cut is widened around its values.
-        let size = high.max(-low);
-        if (high - low) / bins as f64 <= (4.0 * f64::EPSILON * size).max(f64::MIN_POSITIVE) {
-            let margin = if size < 1e-290 { 0.5 } else { 0.05 * size };
-            (low, high) = ((low - margin).max(f64::MIN), (high + margin).min(f64::MAX));
+        let magnitude = high.max(-low);
+        if (high - low) / bins as f64 <= (LEAST_RELATIVE_WIDTH * magnitude).max(f64::MIN_POSITIVE) {
+            let margin = if magnitude < NEARLY_ZERO { MARGIN_AT_ZERO } else { RELATIVE_MARGIN * magnitude };
+            low = (low - margin).max(f64::MIN);
+            high = (high + margin).min(f64::MAX);
         }
         let edges: Vec<f64> = (0..bins).map(|i| low + (high - low) * (i as f64 / bins as f64)).chain([high]).collect();
+
         let mut counted = 0;
         let in_bin = |up_to: usize| {
             let count = up_to.saturating_sub(counted);

@@ -142,6 +142,7 @@ impl Spectrum {
         self.resolution
     }
 
+    /// The eigenvalues as a law, exactly as they are. It is built at the first use.
     fn measure(&self) -> &Law {
         self.law.get_or_init(|| Law::empirical(&self.eigenvalues).expect("the eigenvalues were checked"))
     }
@@ -233,10 +234,16 @@ impl Spectrum {
     ///
     /// The bandwidth is not positive and finite.
     pub fn smoothed_density(&self, x: f64, bandwidth: f64) -> Result<f64> {
-        let reach = 39.0 * error::positive("the bandwidth", bandwidth)?;
-        let near = self.eigenvalues[self.eigenvalues.partition_point(|&value| value < x - reach)..].iter();
-        let terms = near.map(|value| (value - x) / bandwidth).take_while(|&offset| offset <= 39.0 || offset.is_nan());
-        Ok(terms.fold(0.0, |sum, offset| sum + gaussian::density(offset)) / self.eigenvalues.len() as f64 / bandwidth)
+        /// Beyond this many standard deviations the normal density underflows.
+        const REACH: f64 = 39.0;
+
+        let reach = REACH * error::positive("the bandwidth", bandwidth)?;
+        let first = self.eigenvalues.partition_point(|&value| value < x - reach);
+        let offsets = self.eigenvalues[first..].iter().map(|value| (value - x) / bandwidth);
+        let near = offsets.take_while(|&offset| offset <= REACH || offset.is_nan());
+
+        let sum = near.fold(0.0, |sum, offset| sum + gaussian::density(offset));
+        Ok(sum / self.eigenvalues.len() as f64 / bandwidth)
     }
 
     /// A histogram from the least eigenvalue to the greatest, with every one counted.
@@ -245,7 +252,8 @@ impl Spectrum {
     ///
     /// There are no bins, or more than [`Histogram::MAX_BINS`].
     pub fn histogram(&self, bins: usize) -> Result<Histogram> {
-        let (values, count) = (&self.eigenvalues, self.eigenvalues.len());
+        let values = &self.eigenvalues;
+        let count = values.len();
         let below = |edges: &[f64]| edges.iter().map(|&edge| values.partition_point(|&value| value < edge)).collect();
         Histogram::new((values[0], values[count - 1]), bins, count, below)
     }

@@ -30,7 +30,7 @@ const SCALING_ULPS: u64 = 8;
 /// Whether the `values` carry the rounding of `f32`, perhaps times a common factor.
 pub(crate) fn is_single_precision(values: impl IntoIterator<Item = f64>) -> bool {
     let sample = distinct(values);
-    // Whole numbers of this size add and multiply exactly, even in f32.
+    // Whole numbers of this magnitude add and multiply exactly, even in f32.
     let is_count = |&x: &f64| x.fract() == 0.0 && x <= f64::from(1u32 << f32::MANTISSA_DIGITS);
     if sample.len() < LEAST_SAMPLE || sample.iter().all(is_count) {
         return false;
