@@ -3,6 +3,7 @@
 mod distance;
 mod histogram;
 mod source;
+mod spacing;
 
 use std::borrow::Borrow;
 use std::sync::OnceLock;
@@ -11,6 +12,7 @@ pub use distance::Comparable;
 pub use histogram::Histogram;
 use num_complex::Complex64;
 pub(crate) use source::is_single_precision;
+use spacing::Origins;
 
 use crate::error::{self, Result};
 use crate::hermite::gaussian;
@@ -41,6 +43,8 @@ pub struct Spectrum {
     /// How far rounding may have moved an eigenvalue.
     #[cfg_attr(feature = "serde", serde(skip))]
     resolution: f64,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    origins: Origins,
     #[cfg_attr(feature = "serde", serde(skip))]
     law: OnceLock<Law>,
 }
@@ -87,7 +91,7 @@ impl Spectrum {
         error::count("the spectrum", eigenvalues.len(), usize::MAX)?;
         eigenvalues.sort_by(f64::total_cmp);
         error::representable("the width of the spectrum", eigenvalues[eigenvalues.len() - 1] - eigenvalues[0])?;
-        Ok(Self { eigenvalues, sizes, resolution, law: OnceLock::new() })
+        Ok(Self { eigenvalues, sizes, resolution, origins: Origins::default(), law: OnceLock::new() })
     }
 
     /// The eigenvalues of several trials together. A model's `bulk` drops the outliers of every trial from it.
@@ -99,13 +103,17 @@ impl Spectrum {
         let mut eigenvalues = Vec::new();
         let mut sizes = Vec::new();
         let mut resolution = 0.0_f64;
+        let mut origins = Origins::default();
         for spectrum in spectra {
             let spectrum = spectrum.borrow();
             eigenvalues.extend(&spectrum.eigenvalues);
             sizes.extend(&spectrum.sizes);
             resolution = resolution.max(spectrum.resolution);
+            origins.append(spectrum);
         }
-        Self::new(eigenvalues, sizes, resolution)
+
+        origins.sort_with(&mut eigenvalues);
+        Ok(Self { origins, ..Self::new(eigenvalues, sizes, resolution)? })
     }
 
     /// The spectrum without its `lowest` and its `highest` eigenvalues, by count.
@@ -116,7 +124,7 @@ impl Spectrum {
     pub fn trimmed(&self, lowest: usize, highest: usize) -> Result<Self> {
         let count = self.eigenvalues.len();
         error::at_most("the number of eigenvalues to drop", lowest.saturating_add(highest), count - 1)?;
-        Self::new(self.eigenvalues[lowest..count - highest].to_vec(), Vec::new(), self.resolution)
+        self.select(lowest..count - highest)
     }
 
     /// The spectrum without the eigenvalues at these `ranks`, which ascend and count from 0 at the least eigenvalue.
@@ -125,8 +133,13 @@ impl Spectrum {
         error::at_most("the number of eigenvalues to drop", ranks.len(), last)?;
         error::at_most("the rank of an eigenvalue to drop", ranks.last().copied().unwrap_or(0), last)?;
 
-        let kept = (0..=last).filter(|rank| ranks.binary_search(rank).is_err());
-        Self::new(kept.map(|rank| self.eigenvalues[rank]).collect(), Vec::new(), self.resolution)
+        self.select((0..=last).filter(|rank| ranks.binary_search(rank).is_err()))
+    }
+
+    /// The spectrum of the eigenvalues at these ascending `ranks`.
+    fn select(&self, ranks: impl Iterator<Item = usize> + Clone) -> Result<Self> {
+        let eigenvalues = ranks.clone().map(|rank| self.eigenvalues[rank]).collect();
+        Ok(Self { origins: self.origins.select(ranks), ..Self::new(eigenvalues, Vec::new(), self.resolution)? })
     }
 
     /// The eigenvalues, in ascending order.

@@ -1,13 +1,17 @@
-//! The Tracy–Widom laws, against Fredholm determinants and against Painlevé II in 70 digits.
+//! The Tracy–Widom laws, against Fredholm determinants and against Painlevé II in 70 digits; and spacing ratios.
 
-use gep::{Error, TracyWidom};
+use std::f64::consts::LN_2;
+
+use gep::activation::relu;
+use gep::setting::{Data, RandomFeatures, Setting};
+use gep::{Error, Goe, Spectrum, TracyWidom};
 use rand::RngExt;
 use rayon::prelude::*;
 use serde_json::Value;
 use statrs::distribution::{Continuous, ContinuousCDF};
 use statrs::statistics::{Distribution, Max, Median, Min};
 
-use crate::common::{close, items, near, number, numbers, on_threads, reference, rng};
+use crate::common::{close, fails, goe, items, near, number, numbers, on_threads, reference, rng};
 
 fn laws() -> [TracyWidom; 3] {
     [1, 2, 4].map(|beta| TracyWidom::new(beta).unwrap())
@@ -155,4 +159,87 @@ fn a_pool_of_threads_gives_the_same_bits() {
     let value = |k: i32| laws().map(|law| law.ln_pdf(f64::from(k)) + law.mean());
     let parallel: Vec<_> = on_threads(4, || (-20..20).into_par_iter().map(value).collect());
     assert_eq!(parallel, (-20..20).map(value).collect::<Vec<_>>());
+}
+
+/// The mean spacing ratio of large real symmetric matrices (Atas, Bogomolny, Giraud and Roux).
+const GOE_RATIO: f64 = 0.5307;
+
+const POISSON_RATIO: f64 = 2.0 * LN_2 - 1.0;
+
+fn esd(values: &[f64]) -> Spectrum {
+    Spectrum::from_eigenvalues(values).unwrap()
+}
+
+/// A mean of n ratios has a standard error of about 0.3/√n. Five of those are exceeded about once in a million.
+#[track_caller]
+fn assert_ratio(spectrum: &Spectrum, expected: f64, levels: u32) {
+    close(spectrum.mean_spacing_ratio().unwrap(), expected, 1.5 / f64::from(levels).sqrt());
+}
+
+#[test]
+fn spacing_ratios_tell_repulsion_from_independence() {
+    assert_ratio(&goe(1000, 3).spectrum().unwrap(), GOE_RATIO, 1000);
+
+    let pooled = Goe::new(300).unwrap().pooled_spectrum(|x| x, 60, &mut rng(4)).unwrap();
+    assert_ratio(&pooled, GOE_RATIO, 18_000);
+    // The same eigenvalues without their trials hardly repel.
+    assert!(esd(pooled.eigenvalues()).mean_spacing_ratio().unwrap() < 0.42);
+
+    let independent: Vec<f64> = rng(5).random_iter().take(100_000).collect();
+    assert_ratio(&esd(&independent), POISSON_RATIO, 100_000);
+}
+
+#[test]
+fn a_null_space_and_dropped_outliers_leave_the_spacing_ratio() {
+    let features = RandomFeatures::new(Data::gaussian(400, 300).unwrap(), 250).unwrap();
+    let model = features.equivalent_model(relu).unwrap();
+    let pooled = features.pooled_spectrum(relu, 30, &mut rng(6)).unwrap();
+    assert!(pooled.cdf(1e-9) > 0.37);
+    assert_ratio(&pooled, GOE_RATIO, 7500);
+
+    let bulk = model.bulk(&pooled);
+    assert!(bulk.eigenvalues().len() < pooled.eigenvalues().len());
+    assert_ratio(&bulk, GOE_RATIO, 7500);
+    close(
+        Spectrum::pooled([&bulk, &bulk]).unwrap().mean_spacing_ratio().unwrap(),
+        bulk.mean_spacing_ratio().unwrap(),
+        1e-12,
+    );
+}
+
+#[test]
+fn spacings_stay_within_trials_through_trimming_and_pooling() {
+    let mut rng = rng(7);
+    for _ in 0..100 {
+        let mut parts = Vec::new();
+        let mut ratios = Vec::new();
+        for _ in 0..3 {
+            let mut draw = || esd(&(0..rng.random_range(10..30)).map(|_| rng.random()).collect::<Vec<f64>>());
+            let trials = [draw(), draw(), draw()];
+            let part =
+                Spectrum::pooled(&trials).unwrap().trimmed(rng.random_range(0..9), rng.random_range(0..9)).unwrap();
+            for trial in &trials {
+                let kept: Vec<&f64> = trial.eigenvalues().iter().filter(|x| part.eigenvalues().contains(x)).collect();
+                let quotients = kept.windows(3).map(|x| (x[2] - x[1]) / (x[1] - x[0]));
+                ratios.extend(quotients.map(|quotient| quotient.min(quotient.recip())));
+            }
+            parts.push(part);
+        }
+
+        let expected = ratios.iter().sum::<f64>() / ratios.len() as f64;
+        close(Spectrum::pooled(parts).unwrap().mean_spacing_ratio().unwrap(), expected, 1e-13);
+    }
+}
+
+#[test]
+fn a_spacing_ratio_needs_three_levels_in_one_trial() {
+    let two = esd(&[-1e-16, 0.0, 2e-16, 1.0]);
+    let interleaved = Spectrum::pooled([&two, &esd(&[0.5, 2.0])]).unwrap();
+    for spectrum in [&esd(&[1.0]), &esd(&[0.0; 5]), &two, &interleaved] {
+        fails!(spectrum.mean_spacing_ratio(), Error::InvalidParameter { .. });
+    }
+
+    // Each trial is judged by its own rounding.
+    let tiny = esd(&[0.0, 1e-20, 5e-20]);
+    close(Spectrum::pooled([two, tiny]).unwrap().mean_spacing_ratio().unwrap(), 0.25, 1e-15);
 }
