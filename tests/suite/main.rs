@@ -9,6 +9,7 @@ mod coefficients;
 mod common;
 mod ensembles;
 mod expected_kernel;
+mod extending;
 mod hermite;
 mod lanczos;
 mod laws;

@@ -76,19 +76,19 @@ fn random_true_models_stand_and_random_false_claims_fall() {
     let true_models: Vec<_> = (0..12).map(|index| sweep::Case::true_model(1000 + index).unwrap()).collect();
     let mut confirmed = 0;
     for case in &true_models {
-        let report = case.check(Some(8.0)).unwrap();
+        let report = case.check(Some(20.0)).unwrap();
         assert_ne!(report.verdict(), Verdict::NotEquivalent, "{}: {report}", case.name);
         assert!(case.kind == cases::Kind::GivenRows || sweep::covers_zero(&report), "{}: {report:#}", case.name);
         confirmed += usize::from(report.verdict() == Verdict::Equivalent);
     }
     let mut refuted = 0;
     for case in (0..10).map(|index| sweep::Case::false_claim(1000 + index).unwrap()) {
-        let report = case.check(Some(8.0)).unwrap();
+        let report = case.check(Some(20.0)).unwrap();
         assert_ne!(report.verdict(), Verdict::Equivalent, "{}: {report}", case.name);
         refuted += usize::from(report.verdict() == Verdict::NotEquivalent);
     }
-    // A fiftieth of the default budget settles about half of all cases.
-    assert!(confirmed >= 3 && refuted >= 3, "{confirmed} confirmed, {refuted} refuted");
+    // A twentieth of the default budget settles most cases.
+    assert!(confirmed >= 4 && refuted >= 4, "{confirmed} confirmed, {refuted} refuted");
 }
 
 #[test]
