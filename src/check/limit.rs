@@ -24,7 +24,11 @@ const USEFUL_TRIALS: usize = 6;
 /// A round of more trials adds between these multiples of those so far. Each look costs some confidence, so a round is
 /// not small, and the noise is itself uncertain, so it is not huge.
 const LEAST_GROWTH: f64 = 0.5;
-const MOST_GROWTH: f64 = 2.0;
+const MOST_GROWTH: f64 = 3.0;
+/// The trials at the smaller of two sizes for each at the larger. They cost an eighth and are twice as noisy.
+const TRIALS_AT_SMALLER: usize = 2;
+/// Noise alone can feign a drift of about a tenth of its own half-width. From this share on, a drift is real.
+const REAL_DRIFT: f64 = 0.25;
 
 // These are shares of the tolerance.
 /// What an interval's half-width aims for. The rest is room for the estimate itself to be off.
@@ -79,7 +83,7 @@ pub(super) fn decide(run: &mut Run, rate: f64, least_size: usize) -> Result<Outc
     Ok(Outcome { reason, statistics, gap_at_own_size: schedule.gap_at_own_size(run, &limits) })
 }
 
-/// Orders for some sizes. Smaller ones are cheap and noisy, so they get up to twice the `trials` of the largest.
+/// Orders for some sizes. Smaller ones are cheap and noisy, so they get more than the `trials` of the largest.
 fn starting_orders(mut sizes: Vec<usize>, trials: usize) -> Vec<Order> {
     sizes.sort_unstable();
     sizes.dedup();
@@ -87,7 +91,10 @@ fn starting_orders(mut sizes: Vec<usize>, trials: usize) -> Vec<Order> {
     if sizes.len() == 1 {
         sizes.insert(0, largest / 2);
     }
-    sizes.iter().map(|&size| Order { size, trials: (trials * largest / size).min(2 * trials) }).collect()
+    sizes
+        .iter()
+        .map(|&size| Order { size, trials: (trials * largest / size).min(TRIALS_AT_SMALLER * trials) })
+        .collect()
 }
 
 /// Whether the budget still covers a useful number of trials at a size.
@@ -152,7 +159,8 @@ impl Schedule {
         let needs_size = |limit: &Limit| {
             let systematic = limit.systematic(tolerance);
             let is_across = limit.gap.abs() + limit.noise + systematic > tolerance;
-            is_across && systematic > limit.noise.min(COSTLY * tolerance)
+            let is_costly = systematic > limit.noise || systematic > COSTLY * tolerance;
+            is_across && is_costly && systematic > REAL_DRIFT * limit.noise
         };
         if !limits.iter().any(needs_size) {
             match more_trials {
@@ -217,14 +225,20 @@ impl Schedule {
 }
 
 /// The trials at both sizes that should bring the noise down to what the tolerance leaves room for, if they can be had.
-fn more_trials(run: &Run, levels: [&Level; 2], limits: &[Limit]) -> Option<Vec<Order>> {
+fn more_trials(run: &Run, [small, large]: [&Level; 2], limits: &[Limit]) -> Option<Vec<Order>> {
     let tolerance = run.options.tolerance;
     let excess = |limit: &Limit| limit.noise / (AIM * tolerance - limit.systematic(tolerance)).max(SMALL * tolerance);
     // Noise falls as the root of the number of trials.
     let growth = (limits.iter().map(excess).fold(0.0, f64::max).powi(2) - 1.0).clamp(LEAST_GROWTH, MOST_GROWTH);
-    let more = |level: &Level| {
-        let trials = ((growth * level.trials() as f64) as usize).max(2 * LEAST_TRIALS);
-        Order { size: level.size, trials: trials.min(Options::MAX_TRIALS - level.trials()) }
+    let at_large = large.trials() + ((growth * large.trials() as f64) as usize).max(2 * LEAST_TRIALS);
+    let up_to = |level: &Level, total: usize| Order {
+        size: level.size,
+        trials: total.min(Options::MAX_TRIALS).saturating_sub(level.trials()),
     };
-    run.within_budget(&levels.map(more), LEAST_TRIALS)
+    let mut orders = vec![up_to(small, TRIALS_AT_SMALLER * at_large), up_to(large, at_large)];
+    // The smaller size may have had its share already, when it was the larger.
+    if orders[0].trials < orders[1].trials {
+        orders.remove(0);
+    }
+    run.within_budget(&orders, LEAST_TRIALS)
 }

@@ -210,11 +210,12 @@ impl Data {
         }
         let length = self.white_length().unwrap_or(Length::Natural);
         let rows = inner_products::leading_coordinates(self.samples, kept, self.inputs, length, rng)?;
-        let weights = match self.source {
-            Source::White(_) => Self::gaussian(width, self.inputs)?,
-            _ => self.with_samples(width),
-        };
-        Ok(RowsAndWeights { rows, weights: weights.draw_up_to_rotation(rng)? })
+        Ok(RowsAndWeights { rows, weights: self.as_weights(width)?.draw_up_to_rotation(rng)? })
+    }
+
+    /// The weights of `width` features of random data, with the data's covariance moved over to them.
+    pub(super) fn as_weights(&self, width: usize) -> Result<Self> {
+        if self.white_length().is_some() { Self::gaussian(width, self.inputs) } else { Ok(self.with_samples(width)) }
     }
 
     /// Says which directions dominate given rows, if a few do. The principle needs many to share the energy.

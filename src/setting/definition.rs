@@ -134,6 +134,32 @@ pub trait Setting: Sync + Erased {
         self.predict(&EquivalentModel::with_input_law(sigma, &entries, variance)?, self.size())
     }
 
+    /// The law of the bulk at the setting's own dimensions. By default it is the limit law.
+    ///
+    /// It is a prediction and not a simulation: the same call gives the same law. `docs/finite-size.md` has the measured
+    /// accuracy of the built-in settings.
+    ///
+    /// ```
+    /// use gep::{activation::relu, prelude::*, setting::{Data, InnerProductKernel}};
+    ///
+    /// let kernel = InnerProductKernel::new(Data::gaussian(512, 64)?)?;
+    /// let model = kernel.equivalent_model(relu)?;
+    /// let bulk = model.bulk(&gep::simulate(relu).on(&kernel).trials(4).run()?);
+    /// assert!(bulk.ks_distance(&kernel.finite_law(relu)?) < 0.02);
+    /// assert!(bulk.ks_distance(&model.law()) > 0.04);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The dimensions are too small for any known law to hold, and the error says why; or σ is not square-integrable.
+    fn finite_law(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Law>
+    where
+        Self: Sized,
+    {
+        Ok(self.equivalent_model(sigma)?.law())
+    }
+
     /// Draws the real, nonlinear matrix, with all dimensions scaled so that it has `size` eigenvalues.
     ///
     /// # Errors

@@ -20,6 +20,7 @@ type Sigma<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
 pub trait Erased {
     fn erased_inputs(&self, size: usize, rng: &mut dyn Rng) -> Result<Inputs>;
     fn erased_equivalent_model(&self, sigma: Sigma) -> Result<EquivalentModel>;
+    fn erased_finite_law(&self, sigma: Sigma) -> Result<Law>;
     fn erased_sample_at(&self, sigma: Sigma, size: usize, rng: &mut dyn Rng) -> Result<Symmetric>;
     fn erased_sample_nonlinear(&self, sigma: Sigma, rng: &mut dyn Rng) -> Result<Symmetric>;
     fn erased_sample_features(&self, sigma: Sigma, rng: &mut dyn Rng) -> Result<Array2<f64>>;
@@ -34,6 +35,10 @@ impl<S: Setting> Erased for S {
 
     fn erased_equivalent_model(&self, sigma: Sigma) -> Result<EquivalentModel> {
         self.equivalent_model(sigma)
+    }
+
+    fn erased_finite_law(&self, sigma: Sigma) -> Result<Law> {
+        self.finite_law(sigma)
     }
 
     fn erased_sample_at(&self, sigma: Sigma, size: usize, rng: &mut dyn Rng) -> Result<Symmetric> {
@@ -111,6 +116,10 @@ impl<S: Setting> Setting for &S {
         S::equivalent_model(self, sigma)
     }
 
+    fn finite_law(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Law> {
+        S::finite_law(self, sigma)
+    }
+
     fn sample_at<R: Rng + ?Sized>(
         &self,
         sigma: impl Fn(f64) -> f64 + Sync,
@@ -155,6 +164,10 @@ macro_rules! forward_to_erased {
 
             fn equivalent_model(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<EquivalentModel> {
                 (**self).erased_equivalent_model(&sigma)
+            }
+
+            fn finite_law(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Law> {
+                (**self).erased_finite_law(&sigma)
             }
 
             fn sample_at<R: Rng + ?Sized>(

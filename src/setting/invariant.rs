@@ -7,7 +7,7 @@ use super::convergence::least_size;
 use super::isolated::{Isolated, Origin};
 use super::resize::resample;
 use super::zero_diagonal::Dependence;
-use super::{Convergence, Guarantees, Inputs, Setting};
+use super::{Convergence, Guarantees, Inputs, Setting, finite};
 use crate::ensemble::{Entries, Haar};
 use crate::error::{self, Result};
 use crate::law::Law;
@@ -124,6 +124,13 @@ impl Setting for Invariant {
         let model = coefficients.at_input_variance(self.variance)?;
         let (linear, _) = self.linear_part(&model, size)?;
         self.dependence().finite_law(model.coefficients(), &linear, size).map(Some)
+    }
+
+    fn finite_law(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Law> {
+        let model = EquivalentModel::with_input_variance(sigma, self.variance)?;
+        finite::refuse_rare_entries(&model, self.size as f64)?;
+        let (linear, _) = self.linear_part(&model, self.size)?;
+        self.dependence().law_with_mean(model.coefficients(), &linear, self.size)
     }
 
     /// The entries are normal once many directions share the variance, and N over the kurtosis counts those.

@@ -59,6 +59,13 @@ impl Isolated {
         isolated
     }
 
+    /// Only the top `count` of them.
+    pub(super) fn truncated(mut self, count: usize) -> Self {
+        self.depths.truncate(count);
+        self.positions.truncate(count);
+        self
+    }
+
     pub(super) fn len(&self) -> usize {
         self.depths.len()
     }

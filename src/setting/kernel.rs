@@ -5,7 +5,7 @@ use rand::Rng;
 use super::convergence::least_size;
 use super::inner_products::Length;
 use super::zero_diagonal::Dependence;
-use super::{Convergence, Data, Guarantees, Inputs, Setting};
+use super::{Convergence, Data, Guarantees, Inputs, Setting, finite, harmonics};
 use crate::error::{Error, Result};
 use crate::law::Law;
 use crate::linalg;
@@ -100,6 +100,17 @@ impl Setting for InnerProductKernel {
         let sigma = coefficients.at_input_variance(1.0)?.coefficients();
         let kernel = self.resized(size)?;
         kernel.dependence().finite_law(sigma, &kernel.linear_law(sigma.alpha)?, size).map(Some)
+    }
+
+    /// On the sphere it has one term for each degree, and so also holds where n is near d²/2 and beyond.
+    fn finite_law(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Law> {
+        let model = self.equivalent_model(sigma)?;
+        finite::refuse_rare_entries(&model, self.size() as f64)?;
+        if let (Some(Length::Fixed), Some(nodes)) = (self.data.white_length(), model.nodes()) {
+            return harmonics::kernel_law(nodes, self.size(), self.data.inputs());
+        }
+        let linear = self.linear_law(model.alpha())?;
+        self.dependence().law_with_mean(model.coefficients(), &linear, self.size())
     }
 
     fn convergence(&self, _: &EquivalentModel) -> Convergence {

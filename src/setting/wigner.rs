@@ -2,9 +2,10 @@
 
 use rand::Rng;
 
-use super::{Guarantees, Inputs, Setting};
+use super::{Guarantees, Inputs, Setting, finite};
 use crate::ensemble::{Entries, Goe, Wigner};
 use crate::error::Result;
+use crate::law::Law;
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
 
@@ -31,6 +32,13 @@ impl Setting for Wigner {
         }
     }
 
+    /// The diagonal's mean shifts the whole semicircle.
+    fn finite_law(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Law> {
+        let model = self.equivalent_model(sigma)?;
+        finite::refuse_rare_entries(&model, self.size() as f64)?;
+        model.law().affine(1.0, model.coefficients().diagonal_excess / (self.size() as f64).sqrt())
+    }
+
     fn guarantees(&self) -> Guarantees {
         Guarantees::FROM_INPUTS
     }
@@ -47,6 +55,10 @@ impl Setting for Goe {
 
     fn inputs<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Inputs> {
         Wigner::from(*self).inputs(size, rng)
+    }
+
+    fn finite_law(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Law> {
+        Wigner::from(*self).finite_law(sigma)
     }
 
     fn guarantees(&self) -> Guarantees {

@@ -42,6 +42,11 @@ impl Dependence {
         })
     }
 
+    /// The law of the bulk of the real matrix. Its zero diagonal lacks σ's mean, which shifts the bulk by −a₀/√N.
+    pub(super) fn law_with_mean(self, sigma: Coefficients, linear: &Law, size: usize) -> Result<Law> {
+        self.finite_law(sigma, linear, size)?.affine(1.0, -sigma.mean / (size as f64).sqrt())
+    }
+
     /// The law at a size, with the entries' mean removed, given the law of α·(X less its mean).
     ///
     /// The quadratic part of σ is not yet noise. It is a centred Wishart matrix of variance c₂² and skewness

@@ -67,7 +67,12 @@ fn references_and_boxes_keep_an_override() {
             1
         }
 
-        fn pooled_spectrum<R: Rng + ?Sized>(&self, _: impl Fn(f64) -> f64 + Sync, _: usize, _: &mut R) -> Result<Spectrum> {
+        fn pooled_spectrum<R: Rng + ?Sized>(
+            &self,
+            _: impl Fn(f64) -> f64 + Sync,
+            _: usize,
+            _: &mut R,
+        ) -> Result<Spectrum> {
             Spectrum::from_eigenvalues(&[42.0])
         }
     }
@@ -90,7 +95,8 @@ fn a_whole_law_can_be_claimed() {
 
     // A claim that is right in every quantile, and puts a fiftieth of the mass far away.
     let unit = Law::semicircle(1.0).unwrap();
-    let quantiles = (0..1000).map(|rank| if rank < 980 { unit.quantile((f64::from(rank) + 0.5) / 1000.0) } else { 5.0 });
+    let quantiles =
+        (0..1000).map(|rank| if rank < 980 { unit.quantile((f64::from(rank) + 0.5) / 1000.0) } else { 5.0 });
     let report = check(|x| x).against(Law::empirical(&quantiles.collect::<Vec<_>>()).unwrap()).run().unwrap();
     assert_eq!(report.reason(), Reason::BeyondTolerance { quantity: Quantity::StandardDeviation });
 }
@@ -101,7 +107,8 @@ fn the_features_are_those_of_the_gram_matrix() {
         let setting = RandomFeatures::new(Data::gaussian(7, 5).unwrap(), 11).unwrap().with_side(side);
         let features = setting.sample_features(relu, &mut rng(1)).unwrap();
         assert_eq!(features.dim(), (7, 11));
-        let gram = if side == Side::Samples { features.dot(&features.t()) / 11.0 } else { features.t().dot(&features) / 7.0 };
+        let gram =
+            if side == Side::Samples { features.dot(&features.t()) / 11.0 } else { features.t().dot(&features) / 7.0 };
         arrays_close(&setting.sample_nonlinear(relu, &mut rng(1)).unwrap().view(), &gram, 1e-14);
     }
     fails!(Goe::new(3).unwrap().sample_features(relu, &mut rng(1)), Error::Unsupported { .. });
@@ -131,7 +138,11 @@ struct Synthetic<'a> {
 }
 
 impl Subject for Synthetic<'_> {
-    fn experiment<'a>(&'a self, _: &'a (impl Fn(f64) -> f64 + Sync), _: Option<Claim>) -> Result<Box<dyn Experiment + 'a>> {
+    fn experiment<'a>(
+        &'a self,
+        _: &'a (impl Fn(f64) -> f64 + Sync),
+        _: Option<Claim>,
+    ) -> Result<Box<dyn Experiment + 'a>> {
         Ok(Box::new(Synthetic { ..*self }))
     }
 }

@@ -77,7 +77,7 @@ impl DrawnRows<'_> {
     /// The quadratic part of Φ's constant β² is still a Wishart matrix, with d²/2 degrees of freedom. And each row and
     /// each column of the factor has a variance of its own. Scaling the rows by a small relative variance acts like a
     /// Marchenko–Pastur map of that ratio; for the columns, the ratio is multiplied by size/other.
-    pub(super) fn finite_law(&self, coefficients: &EquivalentModel) -> Result<Law> {
+    pub(super) fn law_from_coefficients(&self, coefficients: &EquivalentModel) -> Result<Law> {
         let directions = self.data.directions();
         let of_weights = 2.0 / directions;
         let of_samples = if self.is_spherical() { 0.0 } else { of_weights };

@@ -1,9 +1,11 @@
 //! Random features.
 
 mod drawn_rows;
+mod from_kernel;
 mod given_rows;
 
 use drawn_rows::DrawnRows;
+use from_kernel::KernelPlace;
 use given_rows::GivenRows;
 use ndarray::Array2;
 use rand::Rng;
@@ -130,7 +132,10 @@ impl RandomFeatures {
 
     fn theory(&self) -> Theory<'_> {
         match self.data.rows() {
-            Some(rows) => Theory::Given(GivenRows { rows, side: self.side, shape: self.shape() }),
+            Some(rows) => Theory::Given(GivenRows {
+                rows,
+                place: KernelPlace { shape: self.shape(), is_own_side: self.side == Side::Samples },
+            }),
             None => Theory::Drawn(DrawnRows { data: &self.data, side: self.side, shape: self.shape() }),
         }
     }
@@ -185,7 +190,7 @@ impl Setting for RandomFeatures {
     }
 
     fn predict_finite(&self, coefficients: &EquivalentModel, size: usize) -> Result<Option<Law>> {
-        self.drawn_at(size, |theory| theory.finite_law(coefficients)).map(Some)
+        self.drawn_at(size, |theory| theory.law_from_coefficients(coefficients)).map(Some)
     }
 
     fn convergence(&self, _: &EquivalentModel) -> Convergence {
@@ -229,6 +234,15 @@ impl Setting for RandomFeatures {
         match self.theory() {
             Theory::Drawn(_) => self.predict(&coefficients, self.size()),
             Theory::Given(theory) => theory.model(&coefficients, &sigma),
+        }
+    }
+
+    /// For random data it draws the rows of the factor's shorter side a few times, and takes their exact kernels. That
+    /// holds for any covariance. For given rows it is the model's own law.
+    fn finite_law(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Law> {
+        match self.theory() {
+            Theory::Drawn(theory) => theory.law_from_draws(&sigma),
+            Theory::Given(_) => Ok(self.equivalent_model(sigma)?.law()),
         }
     }
 

@@ -1,0 +1,99 @@
+//! The law of random features from the exact kernel of one side's rows.
+//!
+//! Given the rows of one side of the factor, the vectors along the other side are independent, and act like normal ones
+//! whose covariance is the rows' expected kernel Φ. So the law is a Marchenko–Pastur map of Φ's eigenvalues.
+
+use super::Shape;
+use super::drawn_rows::DrawnRows;
+use crate::ensemble::stream;
+use crate::error::Result;
+use crate::law::Law;
+use crate::matrix::Symmetric;
+use crate::model::EquivalentModel;
+use crate::setting::expected_kernel::expected_kernel;
+use crate::setting::isolated::{Isolated, Origin};
+use crate::setting::{Data, Side, finite};
+
+/// The kernels of random data are drawn until they have about this many eigenvalues together, up to `MOST_DRAWS` times.
+const POOLED_EIGENVALUES: usize = 3000;
+const MOST_DRAWS: usize = 64;
+/// Above this rank, and with at least this many directions, the law from the coefficients serves. The norms' effects,
+/// which it has to first order only, are then small, and a kernel would take many seconds.
+const LARGE_RANK: usize = 4096;
+const MANY_DIRECTIONS: f64 = 1000.0;
+
+/// Which side of a factor a kernel belongs to.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct KernelPlace {
+    pub(super) shape: Shape,
+    /// Whether it is the side whose Gram matrix is taken.
+    pub(super) is_own_side: bool,
+}
+
+impl KernelPlace {
+    /// The law that Φ's eigenvalues give, once those of this many `outliers` have been removed.
+    pub(super) fn law(self, eigenvalues: &[f64], outliers: usize) -> Result<Law> {
+        let population = Law::empirical(eigenvalues)?;
+        let span = self.shape.without(outliers);
+        if self.is_own_side {
+            return span.sample_covariance(&population, self.shape.other);
+        }
+        let shrinkage = span.other as f64 / self.shape.other as f64;
+        population.gram(span.size as f64 / span.other as f64)?.affine(shrinkage, 0.0)
+    }
+
+    /// The law that all of Φ's eigenvalues give, and the outliers in it.
+    pub(super) fn whole_law(self, eigenvalues: &[f64]) -> Result<(Law, Isolated)> {
+        let law = self.law(eigenvalues, 0)?;
+        let nonzero = eigenvalues.iter().filter(|&&value| value > 0.0).count();
+        let isolated = Isolated::find(&law, self.shape.size, self.shape.rank().min(nonzero), Origin::Zero);
+        Ok((law, isolated))
+    }
+}
+
+/// Φ's eigenvalues in ascending order, with those that its errors explain set to 0.
+pub(super) fn kernel_eigenvalues(kernel: &Symmetric) -> Result<Vec<f64>> {
+    let spectrum = kernel.spectrum()?;
+    // Φ is positive semidefinite, so its most negative eigenvalue shows the size of the errors.
+    let noise = spectrum.resolution().max(-2.0 * spectrum.eigenvalues()[0]);
+    Ok(spectrum.eigenvalues().iter().map(|&value| if value > noise { value } else { 0.0 }).collect())
+}
+
+impl DrawnRows<'_> {
+    /// The law of the bulk at these dimensions, from the pooled kernels of a few fixed draws of the shorter side.
+    pub(super) fn law_from_draws(&self, sigma: &(dyn Fn(f64) -> f64 + Sync)) -> Result<Law> {
+        let coefficients = EquivalentModel::with_input_variance(sigma, self.data.mean_square())?;
+        let rank = self.shape.rank();
+        finite::refuse_rare_entries(&coefficients, (self.shape.size as f64 * self.shape.other as f64).sqrt())?;
+        let is_concentrated = self.refuse_few_directions().is_err();
+        if rank > LARGE_RANK && self.data.directions() >= MANY_DIRECTIONS && !is_concentrated {
+            return self.law_from_coefficients(&coefficients);
+        }
+
+        // Where there is no model to list the outliers, the mean's is the only one.
+        let most_outliers = match is_concentrated {
+            true => usize::from(coefficients.mean() != 0.0),
+            false => self.model(&coefficients)?.outliers(self.shape.size).len(),
+        };
+        let place = KernelPlace { shape: self.shape, is_own_side: self.shape.size == rank };
+        let draws = POOLED_EIGENVALUES.div_ceil(rank).min(MOST_DRAWS);
+        let mut pooled = Vec::new();
+        for draw in 0..draws {
+            let eigenvalues = kernel_eigenvalues(&self.draw_kernel(sigma, place, draw)?)?;
+            let isolated = if most_outliers == 0 { Isolated::default() } else { place.whole_law(&eigenvalues)?.1 };
+            pooled.extend(isolated.truncated(most_outliers).remove_from(&eigenvalues));
+        }
+        place.law(&pooled, rank - pooled.len().div_ceil(draws))
+    }
+
+    /// The expected kernel of one draw of the shorter side. Samples and weights play the same part in F.
+    fn draw_kernel(&self, sigma: &(dyn Fn(f64) -> f64 + Sync), place: KernelPlace, draw: usize) -> Result<Symmetric> {
+        let rank = self.shape.rank();
+        let are_samples = place.is_own_side == (self.side == Side::Samples);
+        let shorter: Data = if are_samples { self.data.clone() } else { self.data.as_weights(rank)? };
+        let rows = shorter.draw_up_to_rotation(&mut stream(0, draw))?;
+        // The kernel divides by the root of the number of columns, which the rotation may have cut.
+        let rescaling = (rows.ncols() as f64 / self.data.inputs() as f64).sqrt();
+        expected_kernel(&(rows * rescaling), sigma)
+    }
+}

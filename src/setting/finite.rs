@@ -1,0 +1,19 @@
+//! Where a matrix is too small for a law of its own size to be known.
+
+use crate::error::{Error, Result};
+use crate::model::{EquivalentModel, Tail};
+
+/// The most bias that rare entries may put into a quantile, in standard deviations of an entry.
+const MOST_BIAS: f64 = 0.1;
+
+/// Refuses a σ whose variance lies in entries so large that they leave the bulk of a matrix of this size.
+pub(super) fn refuse_rare_entries(model: &EquivalentModel, size: f64) -> Result<()> {
+    if model.nodes().is_none_or(|nodes| Tail::new(nodes, 0.0).bias_at(size) <= MOST_BIAS) {
+        return Ok(());
+    }
+    Err(Error::Unsupported {
+        request: "the law at this size",
+        reason: "too much of σ's variance lies in rare, large entries, which a matrix this small does not average; \
+                 bound σ, enlarge the matrix, or use `simulate`",
+    })
+}

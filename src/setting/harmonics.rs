@@ -1,0 +1,87 @@
+//! The kernel matrix of n points on a sphere in d dimensions, degree by degree.
+//!
+//! Expand σ in the orthonormal polynomials of the law of one input, which are Gegenbauer's, with coefficients cₖ.
+//! Degree k is then exactly the Gram matrix of the Nₖ spherical harmonics of that degree. It is taken to be a Wishart
+//! matrix, free of the other degrees. So it adds a centred Marchenko–Pastur term of variance cₖ² and ratio n/Nₖ. That
+//! was derived and simulated; it is not a published theorem.
+
+use crate::error::{Error, Result};
+use crate::law::Law;
+use crate::linalg::{self, add_scaled, dot};
+use crate::quadrature::Nodes;
+
+/// A degree whose ratio n/Nₖ is below this is plain noise, and so are all above it.
+const NOISE_RATIO: f64 = 1e-4;
+const MOST_DEGREES: usize = 24;
+/// In fewer dimensions, the harmonics of a point are too far from normal.
+const LEAST_INPUTS: usize = 4;
+
+/// The law of the bulk, from σ on the `nodes` of a standard normal input.
+pub(super) fn kernel_law(nodes: &Nodes, samples: usize, inputs: usize) -> Result<Law> {
+    if inputs < LEAST_INPUTS {
+        return Err(Error::Unsupported {
+            request: "the law at this size",
+            reason: "on a sphere of so few dimensions, the degrees of σ do not act as free terms; use `simulate`",
+        });
+    }
+    let samples = samples as f64;
+    let mut basis = Gegenbauer::new(nodes, inputs as f64);
+    let mut residual: Vec<f64> = nodes.values.iter().zip(&basis.current).map(|(value, root)| value * root).collect();
+    let mut next_coefficient = || {
+        let coefficient = dot(&residual, &basis.current);
+        add_scaled(&mut residual, -coefficient, &basis.current);
+        basis.advance();
+        nodes.coefficient(coefficient)
+    };
+
+    // The zero diagonal lacks σ's mean.
+    let mut law = Law::point_mass(-next_coefficient() / samples.sqrt())?;
+    for degree in 1..=MOST_DEGREES {
+        let ratio = samples / harmonics(degree, inputs as f64);
+        if ratio < NOISE_RATIO {
+            break;
+        }
+        let coefficient = next_coefficient();
+        law = law.add_skewed_noise(coefficient.abs(), ratio.sqrt().copysign(coefficient))?;
+    }
+    law.add_noise(nodes.coefficient(linalg::norm(&residual)))
+}
+
+/// Nₖ = (2k + d − 2)/k · C(k + d − 3, k − 1), for k ≥ 1.
+fn harmonics(degree: usize, inputs: f64) -> f64 {
+    let binomial: f64 = (1..degree).map(|factor| (inputs - 2.0 + factor as f64) / factor as f64).product();
+    (2.0 * degree as f64 + inputs - 2.0) / degree as f64 * binomial
+}
+
+/// The orthonormal polynomials of x = √d times a coordinate of a random unit vector, each times the roots of the masses.
+struct Gegenbauer<'a> {
+    x: &'a [f64],
+    previous: Vec<f64>,
+    current: Vec<f64>,
+}
+
+impl<'a> Gegenbauer<'a> {
+    /// The nodes' normal masses are reweighted to the density (1 − x²/d)^((d − 3)/2).
+    fn new(nodes: &'a Nodes, inputs: f64) -> Self {
+        let reweighted = |(x, root): (&f64, &f64)| match x * x / inputs {
+            share if share < 1.0 => root * (0.25 * ((inputs - 3.0) * (-share).ln_1p() + x * x)).exp(),
+            _ => 0.0,
+        };
+        let mut current: Vec<f64> = nodes.x.iter().zip(&nodes.roots).map(reweighted).collect();
+        let norm = linalg::norm(&current);
+        linalg::divide(&mut current, norm);
+        Self { x: &nodes.x, previous: vec![0.0; current.len()], current }
+    }
+
+    /// Multiplies by x, and takes out the last two degrees. The lower ones are orthogonal already.
+    fn advance(&mut self) {
+        let mut next: Vec<f64> = self.current.iter().zip(self.x).map(|(value, x)| value * x).collect();
+        for earlier in [&self.previous, &self.current] {
+            let overlap = dot(&next, earlier);
+            add_scaled(&mut next, -overlap, earlier);
+        }
+        let norm = linalg::norm(&next);
+        linalg::divide(&mut next, norm);
+        self.previous = std::mem::replace(&mut self.current, next);
+    }
+}
