@@ -56,7 +56,10 @@ pub fn setting(kind: Kind, size: usize, rng: &mut ChaCha8Rng) -> Result<Named<Bo
         Kind::Goe => Ok(Named { name: format!("GOE, N = {size}"), value: Box::new(Goe::new(size)?) }),
         Kind::Invariant => {
             let spectrum = cases::spectrum(size, rng);
-            Ok(Named { name: format!("{}, N = {size}", spectrum.name), value: Box::new(Invariant::new(&spectrum.value)?) })
+            Ok(Named {
+                name: format!("{}, N = {size}", spectrum.name),
+                value: Box::new(Invariant::new(&spectrum.value)?),
+            })
         }
         Kind::Kernel => kernel(cases::white(size, inputs, rng)?),
         Kind::PolynomialKernel => {
@@ -65,7 +68,9 @@ pub fn setting(kind: Kind, size: usize, rng: &mut ChaCha8Rng) -> Result<Named<Bo
         }
         Kind::Features => cases::features(cases::white(size, inputs, rng)?, width, rng),
         // A covariance is a dense matrix, so its size is kept moderate.
-        Kind::CorrelatedFeatures => cases::features(cases::correlated(size, inputs.min(1500), rng.random_range(0.0..2.0))?, width, rng),
+        Kind::CorrelatedFeatures => {
+            cases::features(cases::correlated(size, inputs.min(1500), rng.random_range(0.0..2.0))?, width, rng)
+        }
     }
 }
 

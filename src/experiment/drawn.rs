@@ -15,11 +15,11 @@ use crate::setting::{Convergence, Setting};
 
 /// The least scale of a gap, as a share of the law's radius.
 const ROUNDING: f64 = 1e-11;
-/// How much more a rare entry can move a spectrum than that of a Wigner matrix. A Gram matrix's factor is up to 4.
-const RARE_ENTRY_GAIN: f64 = 4.0;
+/// How much more a rare entry can move the spectrum of a square Gram matrix than that of a Wigner matrix.
+const GRAM_GAIN: f64 = 4.0;
 /// A matrix that is drawn at one size only is allowed the gap (c/N)^rate from its limit. This c covers a Wigner matrix
 /// and one outlier that its model does not list. A slower setting adds a share of the size from which it converges.
-const PLAIN_BIAS: f64 = 4.0;
+const PLAIN_BIAS: f64 = 3.0;
 const BIAS_PER_LEAST_SIZE: f64 = 0.25;
 
 /// The sizes at which a setting can draw its matrix.
@@ -104,15 +104,16 @@ impl<S: Setting> Experiment for Drawn<'_, S> {
     }
 
     fn allowances(&self, smaller: usize, larger: usize) -> Vec<f64> {
+        let gain = if self.model.law().support().0 >= 0.0 { GRAM_GAIN } else { 1.0 };
         let allowance = match (self.sizes, self.convergence) {
             (Sizes::OwnOnly, Convergence::Limit { rate, least_size }) => {
                 let size = larger as f64;
                 // The diagonal is drawn too, and its mean shifts the whole spectrum.
                 let shift = self.model.coefficients().diagonal_excess.abs() / size.sqrt() / self.bulk.scale;
                 let smooth = ((PLAIN_BIAS + BIAS_PER_LEAST_SIZE * least_size as f64) / size).powf(rate);
-                shift + smooth + RARE_ENTRY_GAIN * self.tail.bias_at(size)
+                shift + smooth + gain * self.tail.bias_at(size)
             }
-            _ => RARE_ENTRY_GAIN * self.tail.bias_after_extrapolation(smaller as f64, larger as f64),
+            _ => gain * self.tail.bias_after_extrapolation(smaller as f64, larger as f64),
         };
         let averages = self.averages.iter().flat_map(Averages::expected).count();
         vec![allowance; self.bulk.quantities().len() + averages]

@@ -24,6 +24,21 @@ pub(super) enum Form {
     Gram { aspect: f64 },
 }
 
+impl Form {
+    /// Refuses entries of a standard deviation at which the eigenvalues are lost below the least scale.
+    pub(super) fn refuse_underflow(self, deviation: f64) -> Result<()> {
+        let eigenvalue = if self == Self::Symmetric { deviation } else { deviation * deviation };
+        let is_clear = deviation == 0.0 || eigenvalue * LEAST_RELATIVE_SCALE >= LEAST_SCALE;
+        error::require(
+            is_clear,
+            "σ's standard deviation",
+            deviation,
+            "0 or large enough that no eigenvalue underflows",
+        )?;
+        Ok(())
+    }
+}
+
 /// The inputs X and the outputs Y = σ(X) of one draw, with the outputs' mean removed.
 ///
 /// Removing the mean and the diagonal takes out two large finite-size effects: the mean's outlier, and the shift of the

@@ -159,7 +159,7 @@ impl<S: Setting> Experiment for Entrywise<'_, S> {
 
     fn observe(&self, size: usize, rng: &mut dyn Rng) -> Result<Observation> {
         let mut entries = Entries::new(self.setting.inputs(size, rng)?, self.sigma, size)?;
-        self.form.get_or_init(|| entries.form);
+        self.form.get_or_init(|| entries.form).refuse_underflow(self.own.deviation())?;
         let mut spectra = vec![entries.spectrum()?];
         let mut values = self.bulk.measure(spectra[0].eigenvalues());
         if let Some(residual) = &self.residual {

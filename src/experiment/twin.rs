@@ -2,7 +2,8 @@
 //!
 //! A few large eigenvalues set the standard deviation of real data's spectrum, and would hide any error in the rest. So
 //! the measure here is the Kolmogorov distance between the two mean spectra. Atoms would cap that distance, as the zeros
-//! of a low rank do, so it is taken as a share of the eigenvalues outside them.
+//! of a low rank do, so it is taken as a share of the eigenvalues outside them. Outliers are left out, since a twin's
+//! fluctuate far more than real ones.
 
 use std::sync::OnceLock;
 
@@ -88,7 +89,7 @@ impl<'a, S: Setting> Twin<'a, S> {
             return Ok(grid);
         }
         // The trials use another kind of generator, so the pilot is independent of them under every seed.
-        let grid = Grid::new(&self.twin(&mut stream(0, 0))?);
+        let grid = Grid::new(&self.model.bulk(&self.twin(&mut stream(0, 0))?));
         Ok(self.grid.get_or_init(|| grid))
     }
 }
@@ -115,7 +116,8 @@ impl<S: Setting> Experiment for Twin<'_, S> {
         let real = self.setting.sample_nonlinear(self.sigma, rng)?.spectrum()?;
         let twin = self.twin(rng)?;
         let slack = real.resolution().max(twin.resolution());
-        let gaps = self.grid()?.points.iter().map(|x| real.cdf(x + slack) - twin.cdf(x + slack)).collect();
+        let [real_bulk, twin_bulk] = [&real, &twin].map(|spectrum| self.model.bulk(spectrum));
+        let gaps = self.grid()?.points.iter().map(|x| real_bulk.cdf(x + slack) - twin_bulk.cdf(x + slack)).collect();
         Ok(Observation::new(gaps).with_spectra(vec![real, twin]))
     }
 

@@ -17,6 +17,10 @@ const HALF_STEPS: usize = 2 * (QUANTILES + 1);
 const INTERPOLATION_ERROR: f64 = 1e-4;
 /// The eigenvalues at each end that the standard deviation leaves out: a term of rank two can make that many outliers.
 const EXTREMES: usize = 2;
+/// A claimed law may have a little mass far out, which no matrix of a small size shows. So that this cannot inflate the
+/// scale, that is at most a few times the standard deviation that such a matrix would have.
+const SMALL_SIZE: usize = 512;
+const MOST_UNSEEN: f64 = 1.5;
 
 /// Which ranks of a spectrum are judged.
 #[derive(Clone, Debug)]
@@ -148,8 +152,19 @@ impl Bulk {
         Self { windows, scale, is_whole_claim: false }
     }
 
+    /// For a claimed law.
     pub(super) fn of_law(claimed: &Law, floor: f64) -> Self {
-        Self { is_whole_claim: true, ..Self::of_coefficients(claimed, claimed, floor) }
+        let whole = Self { is_whole_claim: true, ..Self::of_coefficients(claimed, claimed, floor) };
+        let seen = whole.trimmed_deviation(&ideal_spectrum(claimed, &[], SMALL_SIZE));
+        Self { scale: whole.scale.min(MOST_UNSEEN * seen).max(floor), ..whole }
+    }
+
+    /// The standard deviation outside the atoms. Outliers that no model lists would set it at every size, so the
+    /// extremes are left out.
+    fn trimmed_deviation(&self, ascending: &[f64]) -> f64 {
+        let (_, others) = self.windows.partition(ascending);
+        let extremes = EXTREMES.min((others.len() - 1) / 2);
+        standard_deviation(&others[extremes..others.len() - extremes])
     }
 
     pub(super) fn quantities(&self) -> Vec<Quantity> {
@@ -165,11 +180,8 @@ impl Bulk {
     pub(super) fn measure(&self, ascending: &[f64]) -> Vec<f64> {
         let mut values = self.windows.quantiles(ascending);
         if self.is_whole_claim {
-            let (in_atoms, others) = self.windows.partition(ascending);
-            // Outliers that no model lists would set the standard deviation at every size, so the extremes are left out.
-            let extremes = EXTREMES.min((others.len() - 1) / 2);
-            values.push(standard_deviation(&others[extremes..others.len() - extremes]));
-            values.extend(self.windows.skips_atoms().then(|| mean(&in_atoms)));
+            values.push(self.trimmed_deviation(ascending));
+            values.extend(self.windows.skips_atoms().then(|| mean(&self.windows.partition(ascending).0)));
         }
         values
     }

@@ -211,4 +211,9 @@ macro_rules! forward_to_erased {
     )+};
 }
 
-forward_to_erased!(&(dyn Setting + '_), Box<dyn Setting + '_>, Box<dyn Setting + Send + '_>);
+forward_to_erased!(
+    &(dyn Setting + '_),
+    Box<dyn Setting + '_>,
+    Box<dyn Setting + Send + '_>,
+    Box<dyn Setting + Send + Sync + '_>
+);

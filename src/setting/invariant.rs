@@ -4,7 +4,7 @@ use ndarray::aview1;
 use rand::Rng;
 
 use super::convergence::least_size;
-use super::isolated::{Isolated, Origin};
+use super::isolated::{Isolated, Origin, Search};
 use super::resize::resample;
 use super::zero_diagonal::Dependence;
 use super::{Convergence, Guarantees, Inputs, Setting, finite};
@@ -69,12 +69,14 @@ impl Invariant {
         eigenvalues.iter_mut().for_each(|value| *value *= model.alpha());
         eigenvalues.sort_by(f64::total_cmp);
 
+        let search =
+            Search { origin: Origin::Median, sources: size, rank: size, growth: size as f64 / self.size as f64 };
         let whole = Law::empirical(&eigenvalues)?;
         // Noise only closes gaps, so most spectra need not be put through it to see that nothing stands apart.
-        if Isolated::find(&whole, size, size, Origin::Median).is_empty() {
+        if Isolated::find(&whole, size, search).is_empty() {
             return Ok((whole, Vec::new()));
         }
-        let isolated = Isolated::find(&whole.add_noise(model.beta())?, size, size, Origin::Median);
+        let isolated = Isolated::find(&whole.add_noise(model.beta())?, size, search);
         Ok((Law::empirical(&isolated.remove_from(&eigenvalues))?, isolated.positions))
     }
 

@@ -7,11 +7,12 @@
 use crate::law::Law;
 
 /// Pieces of a law are apart if the gap between them is this share of their distance from the origin. Neighbours in a
-/// tail that thins out smoothly are closer than that.
-const SEPARATION: f64 = 0.2;
-/// The most eigenvalues that stand together and are still outliers. More are a band.
-const MOST_TOGETHER: usize = 8;
-/// The outliers are at most one in this many of the eigenvalues that are free to move.
+/// tail that thins out smoothly are closer than that. Distances from 0 are the longer, so their share is the smaller.
+const SEPARATION_FROM_ZERO: f64 = 0.1;
+const SEPARATION_FROM_MEDIAN: f64 = 0.2;
+/// The most eigenvalues that stand together and are still outliers, as those of some classes of data do. More are a band.
+const MOST_TOGETHER: f64 = 16.0;
+/// The outliers are at most one in this many of the eigenvalues that are not 0, or else one in all.
 const RARITY: usize = 16;
 
 /// Where distances in a law are measured from.
@@ -23,6 +24,18 @@ pub(super) enum Origin {
     Median,
 }
 
+/// What is searched for outliers.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Search {
+    pub(super) origin: Origin,
+    /// The number of the source's eigenvalues. Among very few, none is an outlier.
+    pub(super) sources: usize,
+    /// How many eigenvalues, from the top, are not in the null space.
+    pub(super) rank: usize,
+    /// The size over the setting's own size. Resampling multiplies lone eigenvalues by it, and they stay outliers.
+    pub(super) growth: f64,
+}
+
 /// Some outliers of a law.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Isolated {
@@ -32,25 +45,30 @@ pub(super) struct Isolated {
 }
 
 impl Isolated {
-    /// The outliers in the `law` of `size` eigenvalues, of which the top `rank` can be told apart.
-    pub(super) fn find(law: &Law, size: usize, rank: usize, origin: Origin) -> Self {
-        let (centre, least_distance) = match origin {
-            Origin::Zero => (0.0, 0.0),
-            Origin::Median => (law.quantile(0.5), law.standard_deviation()),
+    /// The outliers in the `law` of `size` eigenvalues.
+    pub(super) fn find(law: &Law, size: usize, search: Search) -> Self {
+        if search.sources < RARITY {
+            return Self::default();
+        }
+        let (centre, least_distance, separation) = match search.origin {
+            Origin::Zero => (0.0, 0.0, SEPARATION_FROM_ZERO),
+            Origin::Median => (law.quantile(0.5), law.standard_deviation(), SEPARATION_FROM_MEDIAN),
         };
         let is_wide = |&(low, high): &(f64, f64)| {
             let distance = (low - centre).abs().max((high - centre).abs());
-            high - low > SEPARATION * distance.max(least_distance)
+            high - low > separation * distance.max(least_distance)
         };
         let depth_of = |(low, high): (f64, f64)| ((1.0 - law.cdf(low.midpoint(high))) * size as f64).round() as usize;
         let mut cuts = vec![0];
         cuts.extend(law.gaps().into_iter().rev().filter(is_wide).map(depth_of));
         cuts.push(size);
 
+        let most_together = (MOST_TOGETHER * search.growth).ceil() as usize;
+        let most = (search.rank / RARITY).max(1);
         let mut isolated = Self::default();
         for group in cuts.windows(2).map(|ends| ends[0]..ends[1]) {
-            let is_few = group.len() <= MOST_TOGETHER && isolated.len() + group.len() <= rank / RARITY;
-            if is_few && group.end <= rank {
+            let is_few = group.len() <= most_together && isolated.len() + group.len() <= most;
+            if is_few && group.end <= search.rank {
                 isolated.depths.extend(group);
             }
         }

@@ -116,6 +116,12 @@ fn a_lone_eigenvalue_of_the_setting_is_an_outlier() {
     let mut variances = vec![1.0; 300];
     variances[0] = 16.0;
     assert_outliers(features(Data::with_covariance(400, &diagonal(&variances).view()), 600), tanh, 1);
+    variances[0] = 4.0;
+    assert_outliers(features(Data::with_covariance(600, &diagonal(&variances).view()), 900), tanh, 1);
+    // Rows around ten centres.
+    let noise = goe(400, 2).into_array() * 20.0;
+    let clusters = Array2::from_shape_fn((400, 300), |(i, j)| 0.7 * (noise[[i, j]] + noise[[390 + i % 10, j]]));
+    assert_outliers(features(Data::from_rows(&clusters), 800), tanh, 10);
     let mut eigenvalues = [-1.0, 0.0, 1.0].repeat(200);
     eigenvalues[0] = -4.0;
     assert_outliers(Invariant::new(&eigenvalues).unwrap(), |x| -tanh(x), 1);

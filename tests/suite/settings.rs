@@ -163,6 +163,18 @@ fn a_concentrated_covariance_has_no_limit_law() {
     let spiked = features(Data::with_covariance(300, &two_levels.view()), 200).with_side(Side::Features);
     fails!(spiked.predict(&gep::equivalent_model(tanh).unwrap(), 200), Error::FewDirections { .. });
 
+    // A linear σ has no noise to go wrong, and directions without variance are no directions.
+    assert!(
+        steep
+            .pooled_spectrum(|x| x, 2, &mut rng(1))
+            .unwrap()
+            .ks_distance(&steep.equivalent_model(|x| x).unwrap().law())
+            < 0.04
+    );
+    let padded = features(Data::with_covariance(300, &diagonal(&[vec![4.0; 25], vec![0.0; 75]].concat()).view()), 200);
+    let median = |setting: RandomFeatures| setting.equivalent_model(relu).unwrap().law().quantile(0.8);
+    close(median(padded), median(features(Data::gaussian(300, 25), 200)), 1e-10);
+
     let mild = features(Data::with_covariance(400, &power_law(300, 0.6).view()), 600);
     let sigma = |x: f64| relu(4.0 * x);
     let (model, esd) = (mild.equivalent_model(sigma).unwrap(), mild.pooled_spectrum(sigma, 2, &mut rng(1)).unwrap());

@@ -270,3 +270,39 @@ fn a_failed_diagnosis_keeps_the_verdict() {
         assert_eq!((report.verdict(), report.diagnosis()), (Verdict::NotEquivalent, None));
     }
 }
+
+#[test]
+fn a_little_far_mass_does_not_inflate_the_scale_of_a_claimed_law() {
+    let far = Law::discrete(&[0.0, 1e5], &[0.9999, 0.0001]).unwrap().add_semicircle(4.0).unwrap();
+    let with_outlier = goe(1000, 1).entrywise_scaled(|x| 1000.0 + 3.0 * tanh(x)).unwrap().spectrum().unwrap().law();
+    for law in [far, with_outlier] {
+        assert_eq!(check(tanh).against(law).run().unwrap().verdict(), Verdict::NotEquivalent);
+    }
+}
+
+#[test]
+fn lone_eigenvalues_stay_outliers_at_every_size() {
+    let mut eigenvalues = [-1.0, 1.0].repeat(100);
+    eigenvalues[..7].fill(4.0);
+    let setting = Invariant::new(&eigenvalues).unwrap();
+    let law = setting.equivalent_model(tanh).unwrap().law();
+    assert_stands(&check(tanh).on(&setting).against(law).sizes([400, 800]).trials(6).budget(12.0).run().unwrap());
+}
+
+#[test]
+fn a_dominant_mean_decides_no_verdict_on_given_rows() {
+    let setting = of_rows(&normal_rows(200, 100), 300);
+    for sigma in [|_: f64| 2.0, |x: f64| 1e3 + tanh(x)] {
+        assert_eq!(check(sigma).on(&setting).run().unwrap().verdict(), Verdict::Equivalent);
+    }
+    for sigma in [|x: f64| 1e6 + tanh(x), |x: f64| (1e-3 * x).cos()] {
+        fails!(check(sigma).on(&setting).run(), Error::Unsupported { .. });
+    }
+}
+
+#[test]
+fn eigenvalues_that_underflow_are_refused() {
+    let features = RandomFeatures::new(Data::gaussian(400, 400).unwrap(), 400).unwrap();
+    fails!(check(|x| 1e-150 * sign(x)).on(features).run(), Error::InvalidParameter { .. });
+    fails!(check(|x| 1e-295 * sign(x)).run(), Error::InvalidParameter { .. });
+}

@@ -11,12 +11,13 @@ use crate::setting::Data;
 use crate::setting::convergence::{LEAST_DIRECTIONS, least_size};
 use crate::setting::data::Source;
 use crate::setting::inner_products::Length;
-use crate::setting::isolated::{Isolated, Origin};
+use crate::setting::isolated::{Isolated, Origin, Search};
 use crate::setting::low_rank::{self, Block};
 use crate::setting::norms;
 use crate::setting::resize::resample;
 
-/// A covariance is concentrated once its variance lies in fewer than one in this many of its directions.
+/// A covariance is concentrated once its variance lies in fewer than one in this many of the directions that
+/// have any.
 const CONCENTRATED: f64 = 2.0;
 /// The checker's rule for rare entries and its windows of ranks need this many nonzero eigenvalues.
 const LEAST_RANK: usize = 64;
@@ -29,6 +30,8 @@ pub(super) struct DrawnRows<'a> {
     pub(super) data: &'a Data,
     pub(super) side: Side,
     pub(super) shape: Shape,
+    /// These dimensions over the setting's own.
+    pub(super) growth: f64,
 }
 
 /// The data's covariance and the factor's dimensions, without the directions that give outliers.
@@ -41,10 +44,12 @@ struct Span {
 impl DrawnRows<'_> {
     /// σ's nonlinear part is noise only if many directions share the variance, and their squares span more dimensions
     /// than the factor's rank. White data meets that by growing. A concentrated covariance was given at one size.
-    pub(super) fn refuse_few_directions(&self) -> Result<()> {
+    pub(super) fn refuse_few_directions(&self, coefficients: &EquivalentModel) -> Result<()> {
+        let Source::Correlated(covariance) = &self.data.source else { return Ok(()) };
         let directions = self.data.directions();
         let are_few = directions < LEAST_DIRECTIONS || 0.5 * directions * directions < self.shape.rank() as f64;
-        if are_few && self.data.anisotropy() > CONCENTRATED {
+        let is_concentrated = self.data.anisotropy() * (1.0 - covariance.mass_at(0.0)) > CONCENTRATED;
+        if are_few && is_concentrated && coefficients.beta() > 0.0 {
             return Err(Error::FewDirections { directions, inputs: self.data.inputs() });
         }
         Ok(())
@@ -132,13 +137,15 @@ impl DrawnRows<'_> {
             return Ok((Span { covariance: Law::point_mass(1.0)?, inputs, shape: self.shape }, Isolated::default()));
         };
         let whole = Span { covariance: covariance.clone(), inputs, shape: self.shape };
-        let rank = self.shape.rank().min(inputs);
+        // Some of each dimension must be left for the bulk.
+        let rank = self.shape.rank().min(inputs) - 1;
+        let search = Search { origin: Origin::Zero, sources: inputs, rank, growth: self.growth };
         // The maps only close gaps, so most covariances need not be put through them to see that nothing stands apart.
-        if Isolated::find(covariance, inputs, rank, Origin::Zero).is_empty() {
+        if Isolated::find(covariance, inputs, search).is_empty() {
             return Ok((whole, Isolated::default()));
         }
 
-        let isolated = Isolated::find(&self.law(sigma, &whole, f64::INFINITY)?, self.shape.size, rank, Origin::Zero);
+        let isolated = Isolated::find(&self.law(sigma, &whole, f64::INFINITY)?, self.shape.size, search);
         let span = Span {
             covariance: Law::empirical(&isolated.remove_from(&resample(covariance, inputs)?))?,
             inputs: inputs - isolated.len(),

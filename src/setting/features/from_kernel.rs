@@ -6,12 +6,12 @@
 use super::Shape;
 use super::drawn_rows::DrawnRows;
 use crate::ensemble::stream;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::law::Law;
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
 use crate::setting::expected_kernel::expected_kernel;
-use crate::setting::isolated::{Isolated, Origin};
+use crate::setting::isolated::{Isolated, Origin, Search};
 use crate::setting::{Data, Side, finite};
 
 /// The kernels of random data are drawn until they have about this many eigenvalues together, up to `MOST_DRAWS` times.
@@ -21,6 +21,8 @@ const MOST_DRAWS: usize = 64;
 /// which it has to first order only, are then small, and a kernel would take many seconds.
 const LARGE_RANK: usize = 4096;
 const MANY_DIRECTIONS: f64 = 1000.0;
+/// Eigenvalues are known to 1e-13 of the largest. With the mean's this many times σ's variance, that is 1% of the bulk.
+const LARGEST_SPIKE: f64 = 1e11;
 
 /// Which side of a factor a kernel belongs to.
 #[derive(Clone, Copy, Debug)]
@@ -46,9 +48,25 @@ impl KernelPlace {
     pub(super) fn whole_law(self, eigenvalues: &[f64]) -> Result<(Law, Isolated)> {
         let law = self.law(eigenvalues, 0)?;
         let nonzero = eigenvalues.iter().filter(|&&value| value > 0.0).count();
-        let isolated = Isolated::find(&law, self.shape.size, self.shape.rank().min(nonzero), Origin::Zero);
+        // Some of each dimension must be left for the bulk.
+        let rank = (self.shape.rank() - 1).min(nonzero);
+        let search = Search { origin: Origin::Zero, sources: eigenvalues.len(), rank, growth: 1.0 };
+        let isolated = Isolated::find(&law, self.shape.size, search);
         Ok((law, isolated))
     }
+}
+
+/// Refuses a σ whose mean dwarfs its variation, so that the bulk of a kernel of this size is lost in its rounding.
+pub(super) fn refuse_lost_bulk(coefficients: &EquivalentModel, size: usize) -> Result<()> {
+    let spike = size as f64 * (coefficients.mean() / coefficients.deviation()).powi(2);
+    if coefficients.deviation() == 0.0 || spike <= LARGEST_SPIKE {
+        return Ok(());
+    }
+    Err(Error::Unsupported {
+        request: "the exact kernel's law for this σ",
+        reason: "its mean is so large beside its variation on these rows that the bulk is lost in rounding; \
+                 subtract the mean from σ, or scale the rows up",
+    })
 }
 
 /// Φ's eigenvalues in ascending order, with those that its errors explain set to 0.
@@ -65,10 +83,12 @@ impl DrawnRows<'_> {
         let coefficients = EquivalentModel::with_input_variance(sigma, self.data.mean_square())?;
         let rank = self.shape.rank();
         finite::refuse_rare_entries(&coefficients, (self.shape.size as f64 * self.shape.other as f64).sqrt())?;
-        let is_concentrated = self.refuse_few_directions().is_err();
+        let is_concentrated = self.refuse_few_directions(&coefficients).is_err();
         if rank > LARGE_RANK && self.data.directions() >= MANY_DIRECTIONS && !is_concentrated {
             return self.law_from_coefficients(&coefficients);
         }
+
+        refuse_lost_bulk(&coefficients, rank)?;
 
         // Where there is no model to list the outliers, the mean's is the only one.
         let most_outliers = match is_concentrated {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ndarray::Array2;
 use rand::Rng;
 
-use super::from_kernel::{KernelPlace, kernel_eigenvalues};
+use super::from_kernel::{KernelPlace, kernel_eigenvalues, refuse_lost_bulk};
 use crate::ensemble::gaussian_matrix;
 use crate::error::{Error, Result};
 use crate::linalg;
@@ -35,6 +35,7 @@ impl GivenRows<'_> {
         coefficients: &EquivalentModel,
         sigma: &(dyn Fn(f64) -> f64 + Sync),
     ) -> Result<EquivalentModel> {
+        refuse_lost_bulk(coefficients, self.rows.nrows())?;
         let kernel = expected_kernel(self.rows, sigma)?;
         let eigenvalues = kernel_eigenvalues(&kernel)?;
         let (whole, isolated) = self.place.whole_law(&eigenvalues)?;

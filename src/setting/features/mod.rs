@@ -136,7 +136,7 @@ impl RandomFeatures {
                 rows,
                 place: KernelPlace { shape: self.shape(), is_own_side: self.side == Side::Samples },
             }),
-            None => Theory::Drawn(DrawnRows { data: &self.data, side: self.side, shape: self.shape() }),
+            None => Theory::Drawn(DrawnRows { data: &self.data, side: self.side, shape: self.shape(), growth: 1.0 }),
         }
     }
 
@@ -148,13 +148,18 @@ impl RandomFeatures {
         Ok(Self { data: self.data.scaled(factor)?, width: scale(self.width, factor), side: self.side })
     }
 
-    /// Runs `work` on the theory of drawn rows at a size.
-    fn drawn_at<T>(&self, size: usize, work: impl FnOnce(DrawnRows) -> Result<T>) -> Result<T> {
+    /// Runs `work` on the theory of drawn rows at a size, if that holds for these coefficients.
+    fn drawn_at<T>(
+        &self,
+        coefficients: &EquivalentModel,
+        size: usize,
+        work: impl FnOnce(DrawnRows) -> Result<T>,
+    ) -> Result<T> {
         if let Theory::Drawn(own) = self.theory() {
-            own.refuse_few_directions()?;
+            own.refuse_few_directions(coefficients)?;
         }
         match self.resized(size)?.theory() {
-            Theory::Drawn(theory) => work(theory),
+            Theory::Drawn(theory) => work(DrawnRows { growth: size as f64 / self.size() as f64, ..theory }),
             Theory::Given(_) => Err(given_rows::NOT_COEFFICIENTS),
         }
     }
@@ -186,11 +191,11 @@ impl Setting for RandomFeatures {
     }
 
     fn predict(&self, coefficients: &EquivalentModel, size: usize) -> Result<EquivalentModel> {
-        self.drawn_at(size, |theory| theory.model(coefficients))
+        self.drawn_at(coefficients, size, |theory| theory.model(coefficients))
     }
 
     fn predict_finite(&self, coefficients: &EquivalentModel, size: usize) -> Result<Option<Law>> {
-        self.drawn_at(size, |theory| theory.law_from_coefficients(coefficients)).map(Some)
+        self.drawn_at(coefficients, size, |theory| theory.law_from_coefficients(coefficients)).map(Some)
     }
 
     fn convergence(&self, _: &EquivalentModel) -> Convergence {
