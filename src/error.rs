@@ -103,6 +103,13 @@ pub enum Error {
     )]
     FewDirections { directions: f64, inputs: usize },
 
+    /// So few directions make σ's inputs that no law is known even at the setting's own size.
+    #[error(
+        "σ's inputs come from about {directions:.0} directions, but the law at this size needs at least {least:.0}; \
+         `simulate` gives the spectrum"
+    )]
+    TooFewInputs { directions: f64, least: f64 },
+
     /// A user's own code failed, in a setting or an experiment. [`Error::other`] makes one.
     #[error(transparent)]
     Other(Arc<dyn std::error::Error + Send + Sync>),

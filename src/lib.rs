@@ -14,12 +14,13 @@
 //! | To | Start at |
 //! |---|---|
 //! | get the model of σ | [`equivalent_model`], [`hermite::Expansion`], [`activation`] |
-//! | draw matrices and apply σ | [`Goe`], [`Wigner`], [`Symmetric`] |
+//! | draw matrices and apply σ | [`Goe`], [`Wigner`], [`Symmetric`], [`simulate()`] |
 //! | measure a spectrum | [`Spectrum`], [`moments`], [`lanczos`] |
 //! | compute with limit laws | [`law`] |
 //! | go beyond Wigner matrices | [`setting`] |
 //! | predict the errors of a regression | [`learning`] |
-//! | get a verdict | [`check()`] |
+//! | tell signal from noise | [`setting::TopEigenvalue`], [`TracyWidom`] |
+//! | get a verdict | [`check()`], [`experiment`] |
 //!
 //! The folder `docs` has the conventions, the theory and the measured figures.
 
@@ -100,6 +101,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/checker.md")]
 #[doc = include_str!("../docs/conventions.md")]
 #[doc = include_str!("../docs/extending.md")]
+#[doc = include_str!("../docs/finite-size.md")]
 #[doc = include_str!("../docs/numpy.md")]
 #[doc = include_str!("../docs/performance.md")]
 #[doc = include_str!("../docs/settings.md")]

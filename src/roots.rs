@@ -41,7 +41,8 @@ impl Bracket {
 
         // The least step from either end, as a fraction of the bracket.
         let least = tolerance.max(f64::EPSILON * self.root().abs()).max(f64::MIN_POSITIVE) / (b - a).abs();
-        (least < 0.5 && self.newest.value != 0.0).then(|| a + self.fraction.clamp(least, 1.0 - least) * (b - a))
+        let is_open = least < 0.5 && self.newest.value != 0.0;
+        is_open.then(|| (a + self.fraction.clamp(least, 1.0 - least) * (b - a)).max(a.min(b)).min(a.max(b)))
     }
 
     /// Narrows the bracket with the function's `value` at `x`.

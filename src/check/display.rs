@@ -58,9 +58,9 @@ impl Report {
     /// Of each kind of statistic, the one that is furthest out.
     fn worst_statistics(&self) -> Vec<&Statistic> {
         let kinds = self.statistics().chunk_by(is_same_kind);
-        let severity = |statistic: &Statistic| match statistic.least_size() {
+        let severity = |statistic: &Statistic| match statistic.least_magnitude() {
             refuted if refuted > self.tolerance() => (1, refuted),
-            _ => (0, statistic.greatest_size()),
+            _ => (0, statistic.greatest_magnitude()),
         };
         let is_worse =
             |a: &&Statistic, b: &&Statistic| severity(a).partial_cmp(&severity(b)).unwrap_or(std::cmp::Ordering::Equal);
@@ -86,8 +86,8 @@ impl Report {
         )?;
         for statistic in statistics {
             let state = match self.tolerance() {
-                tolerance if statistic.greatest_size() <= tolerance => "within",
-                tolerance if statistic.least_size() > tolerance => "BEYOND",
+                tolerance if statistic.greatest_magnitude() <= tolerance => "within",
+                tolerance if statistic.least_magnitude() > tolerance => "BEYOND",
                 _ => "across",
             };
             let interval = format!("[{}, {}]", percent(statistic.low), percent(statistic.high));

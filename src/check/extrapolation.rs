@@ -1,10 +1,10 @@
 //! From the gaps at two sizes to an interval for their limit.
 //!
 //! If a gap goes as limit + c·N^(−rate), then limit = large + weight·(large − small), with
-//! weight = 1/((N_large/N_small)^rate − 1). The second term is the *step* from the largest size to the limit.
+//! weight = 1/((N_large/N_small)^rate − 1). The second term is the *correction* from the largest size to the limit.
 //!
-//! What the next order in N adds is unknown, and is bounded by a share of the step. One quantity's step can vanish by
-//! accident, where two orders cancel. So each is given the *motion* of its family: the largest step of any quantity that
+//! What the next order in N adds is unknown, and is bounded by a share of the correction. One quantity's correction can vanish by
+//! accident, where two orders cancel. So each is given the *motion* of its family: the largest correction of any quantity that
 //! converges with it, less what noise explains.
 
 use super::interval::{self, Look};
@@ -12,26 +12,27 @@ use super::level::{Level, MeanGap};
 use super::run::Run;
 use super::{Quantity, Statistic};
 
-/// The share of the motion that the next order in N may add. It holds if that order is below a quarter of the first at
+/// The share of the motion that the next order in N may add. It holds if that order is below a seventh of the first at
 /// the larger size. `cargo bench --bench verdicts` measures how often the intervals then cover the truth.
 const DRIFT_SHARE: f64 = 0.5;
-/// The standard errors of a step that count as noise.
-const STEP_NOISE: f64 = 2.0;
+/// The standard errors of a correction that count as noise.
+const CORRECTION_NOISE: f64 = 2.0;
 
 /// One quantity's gap in the limit, and what may be wrong with it, all relative to its scale.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Limit {
     quantity: Quantity,
     pub(super) gap: f64,
-    /// The step, less what noise explains of it.
-    pub(super) clear_step: f64,
+    pub(super) correction: f64,
+    /// The magnitude of the correction, less what noise explains of it.
+    clear_correction: f64,
     /// The half-width of the interval for the trials' noise.
     pub(super) noise: f64,
     /// What the next order in N may add.
     pub(super) drift: f64,
     /// What the trials cannot show, such as rare entries.
     pub(super) allowance: f64,
-    /// How much nearer to 0 than that the gap may be, should it fall at only half the declared rate.
+    /// How much further the interval reaches on the side of 0, in case the gap falls at only half the declared rate.
     pub(super) doubt: f64,
 }
 
@@ -57,12 +58,13 @@ pub(super) fn extrapolate(run: &Run, [small, large]: [&Level; 2], rate: f64, loo
     let mut limits = Vec::new();
     let pairs = small.mean_gaps().into_iter().zip(large.mean_gaps());
     for (((before, last), expected), allowance) in pairs.zip(&large.expected).zip(interval::allowances(run)) {
-        let step = weight * (last.value - before.value);
-        let step_error = weight * before.standard_error.hypot(last.standard_error);
+        let correction = weight * (last.value - before.value);
+        let correction_error = weight * before.standard_error.hypot(last.standard_error);
         limits.push(Limit {
             quantity: expected.quantity,
-            gap: last.value + step,
-            clear_step: (step.abs() - STEP_NOISE * step_error).max(0.0).copysign(step),
+            gap: last.value + correction,
+            clear_correction: (correction.abs() - CORRECTION_NOISE * correction_error).max(0.0),
+            correction,
             noise: noise(look, [(weight, before), (1.0 + weight, last)]),
             drift: 0.0,
             allowance,
@@ -70,13 +72,13 @@ pub(super) fn extrapolate(run: &Run, [small, large]: [&Level; 2], rate: f64, loo
         });
     }
 
-    // At half the rate, the limit would lie this many steps further on.
-    let further_steps = weight_at(0.5 * rate) / weight - 1.0;
+    // At half the rate, the limit would lie this many corrections further on.
+    let further_corrections = weight_at(0.5 * rate) / weight - 1.0;
     let with_drift = |limit: &Limit| {
         let family = limits.iter().filter(|other| other.quantity.converges_with(limit.quantity));
-        let motion = family.map(|other| other.clear_step.abs()).fold(0.0, f64::max);
+        let motion = family.map(|other| other.clear_correction).fold(0.0, f64::max);
         let drift = DRIFT_SHARE * motion;
-        let doubt = ((further_steps * motion).min(limit.gap.abs()) - drift).max(0.0);
+        let doubt = ((further_corrections * motion).min(limit.gap.abs()) - drift).max(0.0);
         Limit { drift, doubt, ..*limit }
     };
     limits.iter().map(with_drift).collect()

@@ -53,19 +53,19 @@ impl Statistic {
     }
 }
 
-/// The statistics as the report has them: as they are, or as the one `distance` that is their largest size.
+/// The statistics as the report has them: as they are, or as the one `distance` that is their largest magnitude.
 pub(super) fn summarise(statistics: Vec<Statistic>, distance: Option<Quantity>) -> Vec<Statistic> {
     let Some(name) = distance else { return statistics };
-    let largest = |size: fn(&Statistic) -> f64| statistics.iter().map(size).fold(0.0, f64::max);
+    let largest = |magnitude: fn(&Statistic) -> f64| statistics.iter().map(magnitude).fold(0.0, f64::max);
     let gap = largest(|statistic| statistic.gap.abs());
-    vec![Statistic::new(name, gap, largest(Statistic::least_size), largest(Statistic::greatest_size))]
+    vec![Statistic::new(name, gap, largest(Statistic::least_magnitude), largest(Statistic::greatest_magnitude))]
 }
 
 /// The reason for a verdict, if the intervals settle one.
 pub(super) fn settle(statistics: &[Statistic], tolerance: f64) -> Option<Reason> {
-    let clearest = statistics.iter().max_by(|a, b| a.least_size().total_cmp(&b.least_size()))?;
-    if clearest.least_size() > tolerance {
+    let clearest = statistics.iter().max_by(|a, b| a.least_magnitude().total_cmp(&b.least_magnitude()))?;
+    if clearest.least_magnitude() > tolerance {
         return Some(Reason::BeyondTolerance { quantity: clearest.quantity });
     }
-    statistics.iter().all(|statistic| statistic.greatest_size() <= tolerance).then_some(Reason::WithinTolerance)
+    statistics.iter().all(|statistic| statistic.greatest_magnitude() <= tolerance).then_some(Reason::WithinTolerance)
 }

@@ -7,15 +7,18 @@ use crate::linalg::{self, dot};
 
 /// The trials whose spectra are kept for the report.
 const KEPT: usize = 64;
-/// With fewer trials than this, the slope on a control variate is too uncertain to gain anything.
-const LEAST_FOR_CONTROL: usize = 8;
+/// Each control variate needs this many trials, beyond as many for the mean, or its slope is too uncertain to gain anything.
+const TRIALS_PER_CONTROL: usize = 4;
+/// A control variate is dropped if the earlier ones leave less than this share of it.
+const LEAST_NEW_SHARE: f64 = 1e-6;
 
 pub(super) struct Level {
     pub(super) size: usize,
     pub(super) expected: Vec<Expected>,
     /// For each quantity, its gap in each trial.
     gaps: Vec<Vec<f64>>,
-    controls: Vec<f64>,
+    /// For each trial, its control variates.
+    controls: Vec<Vec<f64>>,
     pub(super) kept: Vec<Observation>,
 }
 
@@ -26,6 +29,13 @@ pub(super) struct MeanGap {
     pub(super) standard_error: f64,
     /// The degrees of freedom of that standard error.
     pub(super) freedom: f64,
+}
+
+/// A control variate over the trials, with its mean and the earlier controls taken out, and scaled to norm 1.
+struct Control {
+    values: Vec<f64>,
+    /// Its mean before that was taken out. Its expectation is 0.
+    mean: f64,
 }
 
 impl Level {
@@ -50,7 +60,10 @@ impl Level {
     pub(super) fn add(&mut self, observation: Observation) -> Result<()> {
         error::same_size("the number of observed values", self.expected.len(), observation.values.len())?;
         error::finite_list("a trial's observed values", &observation.values)?;
-        self.controls.push(error::finite("a trial's control variate", observation.control)?);
+        let control_count = self.controls.first().map_or(observation.controls.len(), Vec::len);
+        error::same_size("the number of control variates", control_count, observation.controls.len())?;
+        error::finite("the sum of a trial's control variates", observation.controls.iter().sum())?;
+        self.controls.push(observation.controls.clone());
         for ((gaps, seen), expected) in self.gaps.iter_mut().zip(&observation.values).zip(&self.expected) {
             gaps.push((seen - expected.value - expected.finite_size_effect) / expected.scale);
         }
@@ -61,31 +74,37 @@ impl Level {
     }
 
     /// The mean gap of each quantity, from at least two trials.
+    ///
+    /// It is the least-squares plane of the gaps on the control variates, at the controls' known expectation of 0.
     pub(super) fn mean_gaps(&self) -> Vec<MeanGap> {
-        self.gaps.iter().map(|gaps| self.controlled_mean(gaps)).collect()
+        let controls = self.orthonormal_controls();
+        let freedom = (self.trials() - 1 - controls.len()) as f64;
+        let leverage =
+            (self.trials() as f64).recip() + controls.iter().map(|control| control.mean.powi(2)).sum::<f64>();
+
+        let mean_gap = |gaps: &Vec<f64>| {
+            let mut residuals = gaps.clone();
+            let value = take_out(&mut residuals, &controls);
+            MeanGap { value, standard_error: linalg::norm(&residuals) * (leverage / freedom).sqrt(), freedom }
+        };
+        self.gaps.iter().map(mean_gap).collect()
     }
 
-    /// The least-squares line of the gaps on the control variate, at the control's known expectation of 0.
-    fn controlled_mean(&self, gaps: &[f64]) -> MeanGap {
-        let count = gaps.len() as f64;
-        let plain = Estimate::from_draws(gaps.iter().copied());
-        let mean_control = self.controls.iter().sum::<f64>() / count;
-        let controls: Vec<f64> = self.controls.iter().map(|control| control - mean_control).collect();
-        let spread = dot(&controls, &controls);
-        if gaps.len() < LEAST_FOR_CONTROL || spread == 0.0 {
-            return MeanGap { value: plain.value, standard_error: plain.standard_error, freedom: count - 1.0 };
+    /// As many of the control variates as the trials can afford, by Gram and Schmidt's process.
+    fn orthonormal_controls(&self) -> Vec<Control> {
+        let affordable = (self.trials() / TRIALS_PER_CONTROL).saturating_sub(1);
+        let mut controls = Vec::new();
+        for index in 0..self.controls[0].len().min(affordable) {
+            let mut values: Vec<f64> = self.controls.iter().map(|trial| trial[index]).collect();
+            let whole = linalg::norm(&values);
+            let mean = take_out(&mut values, &controls);
+            let norm = linalg::norm(&values);
+            if norm > LEAST_NEW_SHARE * whole {
+                linalg::divide(&mut values, norm);
+                controls.push(Control { values, mean: mean / norm });
+            }
         }
-
-        let mut residuals: Vec<f64> = gaps.iter().map(|gap| gap - plain.value).collect();
-        let slope = dot(&residuals, &controls) / spread;
-        linalg::add_scaled(&mut residuals, -slope, &controls);
-        let freedom = count - 2.0;
-        let leverage = count.recip() + mean_control * mean_control / spread;
-        MeanGap {
-            value: plain.value - slope * mean_control,
-            standard_error: linalg::norm(&residuals) * (leverage / freedom).sqrt(),
-            freedom,
-        }
+        controls
     }
 
     /// How far one trial is from the model: the largest of its gaps, or their root mean square.
@@ -95,4 +114,16 @@ impl Level {
             if is_largest { linalg::largest_magnitude(&gaps) } else { linalg::norm(&gaps) / (gaps.len() as f64).sqrt() }
         }))
     }
+}
+
+/// Leaves in `values` their residuals from a plane on the controls, and returns that plane's height where those are 0.
+fn take_out(values: &mut [f64], controls: &[Control]) -> f64 {
+    let mut height = Estimate::from_draws(values.iter().copied()).value;
+    values.iter_mut().for_each(|value| *value -= height);
+    for control in controls {
+        let slope = dot(values, &control.values);
+        linalg::add_scaled(values, -slope, &control.values);
+        height -= slope * control.mean;
+    }
+    height
 }

@@ -1,9 +1,15 @@
 //! The check of an experiment that has a limit: draw, extrapolate, judge, and decide what to draw next.
 //!
 //! An interval that lies across the tolerance is wide for one of two reasons. Noise shrinks with more trials at the two
-//! largest sizes. The systematic part shrinks only at a larger size, so the size is doubled, but only if the budget
-//! reaches a size that could settle the verdict. Each round adds at least half as many trials again or doubles the size,
-//! so the limits on both end the loop.
+//! largest sizes. The systematic part shrinks only at a larger size. After a look that settles nothing, the first of
+//! these steps that applies, and that the budget covers, is taken:
+//!
+//! 1. If no interval is held open by its systematic part, add trials.
+//! 2. If a larger size could settle the verdict, double the size.
+//! 3. If the systematic part still leaves some room in the tolerance, add trials after all.
+//! 4. Stop, and say whether it was the budget or the size that fell short.
+//!
+//! Each round spends budget, so the loop ends.
 
 use super::extrapolation::{Limit, extrapolate};
 use super::interval;
@@ -21,6 +27,8 @@ const FIRST_TRIALS: usize = 16;
 const LEAST_TRIALS: usize = 2;
 /// With fewer trials than this at a new size, Student's t makes the intervals too wide to settle anything.
 const USEFUL_TRIALS: usize = 6;
+/// A new size starts with at least these, if the budget allows.
+const FEW_TRIALS: usize = 8;
 /// A round of more trials adds between these multiples of those so far. Each look costs some confidence, so a round is
 /// not small, and the noise is itself uncertain, so it is not huge.
 const LEAST_GROWTH: f64 = 0.5;
@@ -97,14 +105,15 @@ fn starting_orders(mut sizes: Vec<usize>, trials: usize) -> Vec<Order> {
         .collect()
 }
 
-/// Whether the budget still covers a useful number of trials at a size.
+/// Whether the budget still covers a full first round at a size.
 fn is_in_reach(run: &Run, size: usize) -> bool {
     size <= MAX_SIZE && run.within_budget(&[Order { size, trials: FIRST_TRIALS }], FIRST_TRIALS).is_some()
 }
 
 /// The first trials at twice the largest size, if they can be had.
 fn doubling(run: &Run, large: &Level) -> Option<Vec<Order>> {
-    let order = Order { size: 2 * large.size, trials: (large.trials() / 2).clamp(FIRST_TRIALS / 2, FIRST_TRIALS) };
+    let order =
+        Order { size: 2 * large.size, trials: (large.trials() / TRIALS_AT_SMALLER).clamp(FEW_TRIALS, FIRST_TRIALS) };
     run.within_budget(&[order], USEFUL_TRIALS).filter(|_| order.size <= MAX_SIZE)
 }
 
@@ -145,7 +154,7 @@ impl Schedule {
         let larger = run.levels.last().and_then(|large| doubling(run, large));
         match larger {
             Some(orders) if needed.is_some_and(|size| is_in_reach(run, size)) => Next::Draw(orders),
-            _ => too_slow(needed),
+            _ => too_slow(needed.map(|size| size.max(2 * run.levels.last().map_or(0, |large| large.size)))),
         }
     }
 
@@ -158,9 +167,9 @@ impl Schedule {
 
         let needs_size = |limit: &Limit| {
             let systematic = limit.systematic(tolerance);
-            let is_across = limit.gap.abs() + limit.noise + systematic > tolerance;
+            let is_open = limit.gap.abs() + limit.noise + systematic > tolerance;
             let is_costly = systematic > limit.noise || systematic > COSTLY * tolerance;
-            is_across && is_costly && systematic > REAL_DRIFT * limit.noise
+            is_open && is_costly && systematic > REAL_DRIFT * limit.noise
         };
         if !limits.iter().any(needs_size) {
             match more_trials {
@@ -181,7 +190,8 @@ impl Schedule {
         }
     }
 
-    /// Whether a size within the budget could confirm the claim, or one of the next two could refute it.
+    /// Whether a size within the budget could confirm the claim, or a larger one could refute it. The drift is that of
+    /// the next size. The allowances fall faster, and cost nothing to look ahead for, so they are those of the size after.
     fn size_may_help(self, run: &Run, large: &Level, limits: &[Limit]) -> bool {
         if self.size_with_drift(run, large, limits, AIM).is_some_and(|size| is_in_reach(run, size)) {
             return true;
@@ -208,7 +218,7 @@ impl Schedule {
         doublings.take_while(|&size| size <= LARGEST_QUOTED_SIZE).find(is_enough)
     }
 
-    /// The largest gap between the experiment at its own size and its limit: the known effect, and the step scaled to
+    /// The largest gap between the experiment at its own size and its limit: the known effect, and the correction scaled to
     /// that size. The residual is the checker's own construction, so it does not count.
     fn gap_at_own_size(self, run: &Run, limits: &[Limit]) -> Option<f64> {
         let [_, large] = self.usable_pair(run)?;
@@ -216,11 +226,12 @@ impl Schedule {
         if size < self.least_size.max(LEAST_SIZE) || run.is_cancelled() {
             return None;
         }
-        let steps = (large.size as f64 / size as f64).powf(self.rate);
+        let rescaling = (large.size as f64 / size as f64).powf(self.rate);
         let expected = run.experiment.expected(size).ok()?;
         let own =
             expected.iter().zip(limits).filter(|(own, _)| !matches!(own.quantity, Quantity::ResidualQuantile { .. }));
-        own.map(|(own, limit)| (own.finite_size_effect / own.scale - steps * limit.clear_step).abs()).reduce(f64::max)
+        own.map(|(own, limit)| (own.finite_size_effect / own.scale - rescaling * limit.correction).abs())
+            .reduce(f64::max)
     }
 }
 
@@ -230,7 +241,7 @@ fn more_trials(run: &Run, [small, large]: [&Level; 2], limits: &[Limit]) -> Opti
     let excess = |limit: &Limit| limit.noise / (AIM * tolerance - limit.systematic(tolerance)).max(SMALL * tolerance);
     // Noise falls as the root of the number of trials.
     let growth = (limits.iter().map(excess).fold(0.0, f64::max).powi(2) - 1.0).clamp(LEAST_GROWTH, MOST_GROWTH);
-    let at_large = large.trials() + ((growth * large.trials() as f64) as usize).max(2 * LEAST_TRIALS);
+    let at_large = large.trials() + ((growth * large.trials() as f64) as usize).max(USEFUL_TRIALS);
     let up_to = |level: &Level, total: usize| Order {
         size: level.size,
         trials: total.min(Options::MAX_TRIALS).saturating_sub(level.trials()),

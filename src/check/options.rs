@@ -3,7 +3,7 @@
 use crate::error::{self, Result};
 use crate::linalg::check_shape;
 
-/// Below this size, a window of ranks holds a single eigenvalue.
+/// The least size that a user may ask for. At half of it, a window of ranks holds a single eigenvalue.
 pub(super) const LEAST_SIZE: usize = 32;
 /// Beyond this confidence, the quantiles of Student's t lose their digits.
 const MAX_CONFIDENCE: f64 = 1.0 - 1e-9;

@@ -44,7 +44,7 @@ pub enum Reason {
     OutOfReach,
     /// The experiment has one size only, and that is too small to tell a gap of the tolerance from its own bias.
     TooSmall,
-    /// The budget ended while an interval still lay across the tolerance.
+    /// The budget, or the 100 000 trials that one size may have, ended while an interval still lay across the tolerance.
     BudgetSpent,
     /// The progress callback stopped the run.
     Cancelled,
@@ -71,12 +71,12 @@ pub struct Step {
     pub size: usize,
     /// The number of trials.
     pub trials: usize,
-    /// How far one draw is from the model, known effects aside: the root mean square of its gaps, in the units of the
-    /// tolerance. For given rows, its Kolmogorov distance from a twin.
+    /// How far one draw is from the model, known effects aside: the root mean square of its gaps, in the same scale
+    /// as the tolerance. For given rows, its Kolmogorov distance from a twin.
     pub gap: Estimate,
 }
 
-/// A quantity's gap from the model in the limit, in the units of the tolerance, with its confidence interval.
+/// A quantity's gap from the model in the limit, in the same scale as the tolerance, with its confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -93,12 +93,12 @@ pub struct Statistic {
 
 impl Statistic {
     /// The least |gap| in the interval. It is negative if the interval holds 0.
-    pub(super) fn least_size(&self) -> f64 {
+    pub(super) fn least_magnitude(&self) -> f64 {
         self.low.max(-self.high)
     }
 
     /// The greatest |gap| in the interval.
-    pub(super) fn greatest_size(&self) -> f64 {
+    pub(super) fn greatest_magnitude(&self) -> f64 {
         self.high.max(-self.low)
     }
 }
@@ -106,7 +106,7 @@ impl Statistic {
 /// The verdict of a [`check`](crate::check()), and the evidence for it.
 ///
 /// It prints as a short table; `{:#}` lists every quantile. The spectra, moments and distances are those at the largest
-/// size, from its first 64 trials, with the entries' mean removed (except for given rows). They are missing only when
+/// size, from its first 64 trials, with the entries' mean removed where σ is applied once to random inputs. They are missing only when
 /// the budget allowed no trial.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
@@ -193,15 +193,16 @@ impl Report {
         &self.model
     }
 
-    /// The gaps that decide the verdict. There are none until two sizes have two trials each, and both are large enough
+    /// The gaps that decide the verdict. With a limit, there are none until two sizes have two trials each, and both are large enough
     /// for the setting's convergence to have set in.
     pub fn statistics(&self) -> &[Statistic] {
         &self.statistics
     }
 
-    /// How far the matrix is from its limit at the setting's own size: its largest gap, in the units of the tolerance.
+    /// How far the matrix is from its limit at the setting's own size: its largest gap, in the same scale as the tolerance.
     ///
-    /// It is the known effects at that size, plus what the trials show of the others. There is none without a limit, or
+    /// It is the known effects at that size, plus what the trials show of the others, with their noise. The entries'
+    /// mean is removed, as in the trials. There is none without a limit, or
     /// where that size is too small for the convergence to have set in.
     pub fn gap_at_own_size(&self) -> Option<f64> {
         self.gap_at_own_size
@@ -236,7 +237,8 @@ impl Report {
         &self.steps
     }
 
-    /// The pooled spectrum of Y, and the law that it was compared with. Without a limit, that is the twins' spectrum.
+    /// The pooled spectrum of Y, and the law that it was compared with. For a comparison with a twin, that is
+    /// the twins' pooled spectrum.
     pub fn spectrum(&self) -> Option<(&Spectrum, &Law)> {
         self.evidence.as_ref().map(|evidence| (&evidence.spectrum, &evidence.law))
     }

@@ -7,7 +7,8 @@ use rand::Rng;
 
 use super::entries::{Averages, Entries, LEAST_SCALE};
 use super::evidence::spectra_at;
-use super::windows::{Bulk, ideal_spectrum};
+use super::ideal::ideal_spectrum;
+use super::windows::Bulk;
 use super::{Claim, Evidence, Expected, Experiment, Observation, Plan, diagnosis, of_setting};
 use crate::error::{self, Result};
 use crate::model::{EquivalentModel, Tail};
@@ -104,7 +105,7 @@ impl<S: Setting> Experiment for Drawn<'_, S> {
     }
 
     fn allowances(&self, smaller: usize, larger: usize) -> Vec<f64> {
-        let gain = if self.model.law().support().0 >= 0.0 { GRAM_GAIN } else { 1.0 };
+        let gain = if of_setting::looks_like_gram(&self.model.law()) { GRAM_GAIN } else { 1.0 };
         let allowance = match (self.sizes, self.convergence) {
             (Sizes::OwnOnly, Convergence::Limit { rate, least_size }) => {
                 let size = larger as f64;
@@ -115,6 +116,7 @@ impl<S: Setting> Experiment for Drawn<'_, S> {
             }
             _ => gain * self.tail.bias_after_extrapolation(smaller as f64, larger as f64),
         };
+        // The averages over entries converge at least as fast, relative to their own scale.
         let averages = self.averages.iter().flat_map(Averages::expected).count();
         vec![allowance; self.bulk.quantities().len() + averages]
     }

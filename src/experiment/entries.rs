@@ -6,7 +6,7 @@ use super::{Expected, Quantity};
 use crate::error::{self, Result};
 use crate::linalg::{self, dot, flat, flat_mut};
 use crate::model::Coefficients;
-use crate::setting::{Inputs, gram_spectrum, map_entries};
+use crate::setting::{InputMoments, Inputs, gram_spectrum, map_entries};
 use crate::sigma::SyncBatch;
 use crate::spectrum::Spectrum;
 
@@ -94,8 +94,10 @@ impl Entries {
 
     /// Turns the outputs into the centred residual Y − αX.
     pub(super) fn subtract_linear_part(&mut self, alpha: f64) {
-        linalg::add_scaled(flat_mut(&mut self.outputs), -alpha, flat(&self.inputs));
-        self.centre_outputs();
+        if alpha != 0.0 {
+            linalg::add_scaled(flat_mut(&mut self.outputs), -alpha, flat(&self.inputs));
+            self.centre_outputs();
+        }
     }
 
     /// The mean of input × output.
@@ -103,9 +105,35 @@ impl Entries {
         dot(flat(&self.inputs), flat(&self.outputs)) * (self.unscaling().powi(2) / self.count())
     }
 
-    /// The mean square of the inputs.
-    pub(super) fn input_mean_square(&self) -> f64 {
-        linalg::norm(flat(&self.inputs)).powi(2) * (self.unscaling().powi(2) / self.count())
+    /// How far the inputs' mean square, and their mean products of two squares, are from the exact expectations.
+    pub(super) fn controls(&self, variance: f64, exact: InputMoments) -> Vec<f64> {
+        let (rows, columns) = self.inputs.dim();
+        let standardising = self.unscaling() / variance.sqrt();
+        let mut squares = vec![0.0; columns];
+        let mut column_sums = vec![0.0; columns];
+        let mut squared_row_sums = 0.0;
+        let mut fourth_powers = 0.0;
+        let ones = vec![1.0; columns];
+        for row in flat(&self.inputs).chunks(columns) {
+            linalg::map_into(&mut squares, row, |input| (standardising * input).powi(2));
+            linalg::add_scaled(&mut column_sums, 1.0, &squares);
+            squared_row_sums += dot(&squares, &ones).powi(2);
+            fourth_powers += dot(&squares, &squares);
+        }
+
+        // A squared sum less the fourth powers is the sum over the pairs of different entries.
+        let mean_of_pairs =
+            |squared_sums: f64, partners: usize| (squared_sums - fourth_powers) / (self.count() * partners as f64);
+        let mut controls = vec![dot(&column_sums, &ones) / self.count() - 1.0];
+        if self.form == Form::Symmetric {
+            controls.push(mean_of_pairs(squared_row_sums, rows - 2) - exact.along_row);
+        } else if rows.min(columns) > 1 {
+            let along_row = mean_of_pairs(squared_row_sums, columns - 1) - exact.along_row;
+            let along_column = mean_of_pairs(dot(&column_sums, &column_sums), rows - 1) - exact.along_column;
+            // The norms of the shorter side matter most.
+            controls.extend(if rows <= columns { [along_row, along_column] } else { [along_column, along_row] });
+        }
+        controls
     }
 
     /// The spectrum of the matrix that the outputs make.

@@ -12,7 +12,8 @@ use rand::Rng;
 
 use super::entries::{Averages, Entries, Form, LEAST_SCALE, rounding};
 use super::evidence::spectra_at;
-use super::windows::{self, Bulk, Windows, ideal_spectrum};
+use super::ideal::{ideal_spectrum, push_out};
+use super::windows::{self, Bulk, Windows};
 use super::{Claim, Evidence, Expected, Experiment, Observation, Plan, Quantity, diagnosis, of_setting};
 use crate::error::Result;
 use crate::law::Law;
@@ -20,6 +21,9 @@ use crate::model::{Coefficients, EquivalentModel, Tail};
 use crate::setting::Setting;
 use crate::sigma::SyncBatch;
 use crate::spectrum::Spectrum;
+
+/// The share of a trial's work that is left where it has one spectrum to compute. The draw costs the same.
+const WORK_OF_ONE_SPECTRUM: f64 = 0.6;
 
 pub(super) struct Entrywise<'a, S> {
     setting: &'a S,
@@ -77,6 +81,38 @@ fn centred_model(setting: &impl Setting, coefficients: Coefficients, size: usize
     setting.predict(&EquivalentModel::from_coefficients(Coefficients { mean: 0.0, ..coefficients })?, size)
 }
 
+/// A matrix of one size with its entries' mean removed, and the two kinds of outliers that it still has.
+struct Ideal {
+    size: usize,
+    model: EquivalentModel,
+    /// Those that the setting brings. They come on top of the law.
+    lone: Vec<f64>,
+    /// Those that σ's quadratic part pushes out of the law's bands.
+    pushed: Vec<f64>,
+}
+
+impl Ideal {
+    fn new(setting: &impl Setting, coefficients: Coefficients, size: usize) -> Result<Self> {
+        let model = centred_model(setting, coefficients, size)?;
+        let mut pushed = model.outliers(size);
+        let mut lone = Vec::new();
+        if !pushed.is_empty() {
+            lone = centred_model(setting, Coefficients { quadratic: 0.0, ..coefficients }, size)?.outliers(size);
+            pushed.retain(|position| !lone.contains(position));
+        }
+        Ok(Self { size, model, lone, pushed })
+    }
+
+    /// Its eigenvalues, if its bulk follows a law.
+    fn spectrum(&self, law: &Law) -> Vec<f64> {
+        let mut eigenvalues = ideal_spectrum(law, &self.lone, self.size);
+        for &position in &self.pushed {
+            push_out(&mut eigenvalues, &self.model.law(), position);
+        }
+        eigenvalues
+    }
+}
+
 impl<'a, S: Setting> Entrywise<'a, S> {
     pub(super) fn new(
         setting: &'a S,
@@ -87,8 +123,9 @@ impl<'a, S: Setting> Entrywise<'a, S> {
         let (model, claimed_law) = of_setting::claimed_model(setting, &own, claim)?;
         let own_law = own.law();
         // The eigenvalues of a Gram matrix are squares of entries, and so is their rounding.
-        let is_gram = own_law.support().0 >= 0.0 && own_law.support().1 > 0.0;
-        let floor = rounding(&own.coefficients()).powi(if is_gram { 2 } else { 1 }).max(LEAST_SCALE);
+        let floor = rounding(&own.coefficients())
+            .powi(if of_setting::looks_like_gram(&own_law) { 2 } else { 1 })
+            .max(LEAST_SCALE);
         let bulk = match &claimed_law {
             Some(law) => Bulk::of_law(law, floor),
             None => Bulk::of_coefficients(&model.law(), &own_law, floor),
@@ -112,26 +149,27 @@ impl<'a, S: Setting> Entrywise<'a, S> {
         Ok(Self { setting, sigma, own, model, claimed_law, bulk, tail, residual, form: OnceLock::new() })
     }
 
+    /// Whether there is a residual that is not Y itself.
+    fn has_two_spectra(&self) -> bool {
+        self.residual.is_some() && self.model.alpha() != 0.0
+    }
+
     /// For the matrix whose coefficients are `own`, and are claimed to be `claimed` unless a law is claimed.
     fn predict(&self, own: Coefficients, claimed: Coefficients, size: usize) -> Result<Prediction> {
-        let model = centred_model(self.setting, own, size)?;
-        let outliers = model.outliers(size);
-        let own_limit = ideal_spectrum(&model.law(), &outliers, size);
-        let own_finite = match self.setting.predict_finite(&model, size)? {
-            Some(law) => ideal_spectrum(&law, &outliers, size),
+        let matrix = Ideal::new(self.setting, own, size)?;
+        let own_limit = matrix.spectrum(&matrix.model.law());
+        let own_finite = match self.setting.predict_finite(&matrix.model, size)? {
+            Some(law) => matrix.spectrum(&law),
             None => own_limit.clone(),
         };
 
         let claimed = match &self.claimed_law {
-            Some(law) => ideal_spectrum(law, &outliers, size),
+            Some(law) => matrix.spectrum(law),
             None if claimed.alpha == own.alpha && claimed.beta == own.beta => own_limit.clone(),
             None => {
-                let model = centred_model(
-                    self.setting,
-                    Coefficients { alpha: claimed.alpha, beta: claimed.beta, ..own },
-                    size,
-                )?;
-                ideal_spectrum(&model.law(), &model.outliers(size), size)
+                let matrix =
+                    Ideal::new(self.setting, Coefficients { alpha: claimed.alpha, beta: claimed.beta, ..own }, size)?;
+                matrix.spectrum(&matrix.model.law())
             }
         };
         Ok(Prediction { claimed, own_limit, own_finite })
@@ -140,8 +178,9 @@ impl<'a, S: Setting> Entrywise<'a, S> {
 
 impl<S: Setting> Experiment for Entrywise<'_, S> {
     fn plan(&self) -> Plan {
+        let share = if self.has_two_spectra() { 1.0 } else { WORK_OF_ONE_SPECTRUM };
         Plan::new(self.setting.size(), self.setting.convergence(&self.own))
-            .with_relative_work(self.setting.relative_work())
+            .with_relative_work(share * self.setting.relative_work())
     }
 
     fn expected(&self, size: usize) -> Result<Vec<Expected>> {
@@ -164,17 +203,14 @@ impl<S: Setting> Experiment for Entrywise<'_, S> {
         let mut values = self.bulk.measure(spectra[0].eigenvalues());
         if let Some(residual) = &self.residual {
             let averages = residual.averages.observe(&mut entries);
-            let spectrum = entries.spectrum()?;
+            let spectrum = if self.has_two_spectra() { entries.spectrum()? } else { spectra[0].clone() };
             values.extend(residual.windows.quantiles(spectrum.eigenvalues()));
             values.extend(averages);
             spectra.push(spectrum);
         }
 
-        let observation = Observation::new(values).with_spectra(spectra);
-        if !self.setting.guarantees().exact_input_variance {
-            return Ok(observation);
-        }
-        Ok(observation.with_control(entries.input_mean_square() / self.own.input_variance() - 1.0))
+        let controls = self.setting.input_moments(size).map(|exact| entries.controls(self.own.input_variance(), exact));
+        Ok(Observation::new(values).with_spectra(spectra).with_controls(controls.unwrap_or_default()))
     }
 
     fn footprint(&self, size: usize) -> usize {

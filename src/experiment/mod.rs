@@ -9,6 +9,7 @@ mod drawn;
 mod entries;
 mod entrywise;
 mod evidence;
+mod ideal;
 mod of_setting;
 mod quantity;
 mod twin;
@@ -124,7 +125,7 @@ pub struct Plan {
     pub convergence: Convergence,
     /// The work of a trial, relative to one on a Wigner matrix of the same size.
     pub relative_work: f64,
-    /// If set, the report has a single statistic of this name: the largest size of any quantity's gap.
+    /// If set, the report has a single statistic of this name: the largest magnitude of any quantity's gap.
     pub distance: Option<Quantity>,
     /// A line for the report on what is compared with what.
     pub method: Option<&'static str>,

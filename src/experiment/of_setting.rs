@@ -44,7 +44,7 @@ impl<S: Setting> Subject for S {
 /// A trait cannot tell whether a method is overridden. So each sampler is given the same generator, and their matrices
 /// are compared. Inputs that differ from themselves ignore the generator, and then nothing can be told.
 fn own_sampler(setting: &impl Setting, sigma: &(dyn Fn(f64) -> f64 + Sync)) -> Option<Sizes> {
-    if setting.guarantees().draws_from_inputs {
+    if setting.draws_from_inputs() {
         return None;
     }
     let has_room = setting.footprint(setting.size()) <= BATCH_FOOTPRINT;
@@ -97,4 +97,10 @@ pub(super) fn tail(setting: &impl Setting, sigma: SyncBatch, own: &EquivalentMod
         Some(nodes) => Tail::new(nodes, alpha * deviation),
         None => Tail::new(&entries.magnified_nodes(&|z| sigma.at(deviation * z), deviation)?, alpha * deviation),
     })
+}
+
+/// Whether a law is that of a Gram matrix, as far as can be told before one is drawn.
+pub(super) fn looks_like_gram(law: &Law) -> bool {
+    let (low, high) = law.support();
+    low >= 0.0 && high > 0.0
 }

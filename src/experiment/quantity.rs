@@ -99,8 +99,9 @@ impl Expected {
 pub struct Observation {
     /// A value for each [`Expected`] quantity.
     pub values: Vec<f64>,
-    /// A control variate: a number whose expectation is exactly 0. The noise that it explains is taken out.
-    pub control: f64,
+    /// Control variates, the most useful first: numbers whose expectation is exactly 0. The noise that they explain is
+    /// taken out.
+    pub controls: Vec<f64>,
     /// Spectra for [`Experiment::evidence`](super::Experiment::evidence).
     pub spectra: Vec<Spectrum>,
 }
@@ -108,12 +109,12 @@ pub struct Observation {
 impl Observation {
     /// An observation of these values.
     pub fn new(values: Vec<f64>) -> Self {
-        Self { values, control: 0.0, spectra: Vec::new() }
+        Self { values, controls: Vec::new(), spectra: Vec::new() }
     }
 
-    /// Sets [`Self::control`].
-    pub fn with_control(self, control: f64) -> Self {
-        Self { control, ..self }
+    /// Sets [`Self::controls`].
+    pub fn with_controls(self, controls: Vec<f64>) -> Self {
+        Self { controls, ..self }
     }
 
     /// Sets [`Self::spectra`].

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use rand::Rng;
 
 use super::evidence::spectra_at;
-use super::windows::ideal_spectrum;
+use super::ideal::ideal_spectrum;
 use super::{Claim, Evidence, Expected, Experiment, Observation, Plan, Quantity, of_setting};
 use crate::ensemble::stream;
 use crate::error::Result;
@@ -22,6 +22,8 @@ use crate::spectrum::Spectrum;
 const GRID_POINTS: usize = 200;
 /// An atom is also seen from this many times the spectrum's resolution below it.
 const BELOW_ATOM: f64 = 4.0;
+/// The steps of an ideal spectrum are up to half an eigenvalue from its law, and a bulk's ranks shift by one more.
+const IDEAL_RANK_ERROR: f64 = 1.5;
 
 pub(super) struct Twin<'a, S> {
     setting: &'a S,
@@ -125,10 +127,9 @@ impl<S: Setting> Experiment for Twin<'_, S> {
         self.setting.footprint(size)
     }
 
-    /// The steps of an ideal spectrum are up to half an eigenvalue from its law, and a bulk's ranks shift by one more.
     fn allowances(&self, _: usize, size: usize) -> Vec<f64> {
         match (&self.claimed, self.grid.get()) {
-            (Some(_), Some(grid)) => vec![1.5 / (size as f64 * grid.free_share); grid.points.len()],
+            (Some(_), Some(grid)) => vec![IDEAL_RANK_ERROR / (size as f64 * grid.free_share); grid.points.len()],
             _ => Vec::new(),
         }
     }

@@ -6,15 +6,14 @@
 use std::ops::Range;
 
 use super::Quantity;
+use super::ideal::ideal_spectrum;
 use crate::law::Law;
-use crate::linalg::{self, MAX_SIZE};
+use crate::linalg;
 
 /// The quantiles at 5%, 10%, …, 95%.
 pub(super) const QUANTILES: usize = 19;
 /// The windows begin and end at odd multiples of 1/40.
 const HALF_STEPS: usize = 2 * (QUANTILES + 1);
-/// Predicted eigenvalues are interpolated between ranks wherever that is right to this share of the law's spread.
-const INTERPOLATION_ERROR: f64 = 1e-4;
 /// The eigenvalues at each end that the standard deviation leaves out: a term of rank two can make that many outliers.
 const EXTREMES: usize = 2;
 /// A claimed law may have a little mass far out, which no matrix of a small size shows. So that this cannot inflate the
@@ -98,41 +97,6 @@ pub(super) fn standard_deviation(values: &[f64]) -> f64 {
 
 fn atom_mass(law: &Law) -> f64 {
     law.atoms().iter().map(|atom| atom.1).sum()
-}
-
-/// The eigenvalues of a matrix of this size that follows a law and its outliers perfectly, in ascending order.
-///
-/// Beyond the largest dense matrix, more eigenvalues would change no window.
-pub(super) fn ideal_spectrum(law: &Law, outliers: &[f64], size: usize) -> Vec<f64> {
-    let size = size.min(MAX_SIZE);
-    let outliers = if outliers.len() < size { outliers } else { &[] };
-    let count = size - outliers.len();
-    let at_rank = |rank: usize| law.quantile((rank as f64 + 0.5) / count as f64);
-
-    let mut values = vec![0.0; count];
-    values[0] = at_rank(0);
-    values[count - 1] = at_rank(count - 1);
-    let allowed = INTERPOLATION_ERROR * law.standard_deviation();
-    // Each stretch has its ends filled in. It is halved until it is short, and straight as far as its middle shows.
-    let mut stretches = vec![(0, count - 1)];
-    while let Some((first, last)) = stretches.pop() {
-        if last - first < 2 {
-            continue;
-        }
-        let (low, high) = (values[first], values[last]);
-        let on_chord = |rank: usize| low + (high - low) * ((rank - first) as f64 / (last - first) as f64);
-        let middle = first.midpoint(last);
-        values[middle] = if low == high { low } else { at_rank(middle) };
-        let is_short = low == high || (last - first) * HALF_STEPS <= count;
-        if is_short && (values[middle] - on_chord(middle)).abs() <= allowed {
-            (first + 1..last).for_each(|rank| values[rank] = on_chord(rank));
-        } else {
-            stretches.extend([(first, middle), (middle, last)]);
-        }
-    }
-    values.extend(outliers);
-    values.sort_by(f64::total_cmp);
-    values
 }
 
 /// What is judged of the spectrum of Y itself.

@@ -3,7 +3,7 @@
 //!
 //! There are n samples of d inputs, and p features. Put ψ = p/d and r = n/p, and let λ be the penalty.
 //!
-//! **The features.** By Gaussian equivalence, the features σ(Wx/√d) act like α·Wx/√d plus independent noise of variance
+//! **The features.** By Gaussian equivalence, the features σ(Wx/√d) act like α·Wx/√d plus an independent residual of variance
 //! β². Their covariance is Σ = α²·WWᵀ/d + β², a p × p matrix. Its eigenvalues have a Marchenko–Pastur law ν of ratio ψ,
 //! scaled by α² and shifted by β². Only two integrals of ν are needed, and both have closed forms:
 //!
@@ -28,6 +28,9 @@
 //! M = 1 − ψ·(1 − β²I₁ − (κ + β²)·κI₂),          (2)
 //! Γ = (1 − 2κI₁ + κ²I₂)/r.                      (3)
 //! ```
+//!
+//! M is the residual of the population's ridge fit: 1 − 2·c·(Σ + κ)⁻¹c + c·(Σ + κ)⁻¹Σ(Σ + κ)⁻¹c for the covariance c
+//! between the features and the standardised target, averaged over the target's direction.
 //!
 //! So test error = signal·M + noise + Γ·test error, where signal and noise are the two variances in the labels. Hence
 //!

@@ -12,7 +12,7 @@ const PLAIN_KURTOSIS: f64 = 100.0;
 
 /// The split σ(g) = mean + α·g + residual, and what else of σ shows in outliers and at finite sizes.
 ///
-/// The limit law depends on `alpha` and `beta` alone.
+/// The limit law depends on α, β and the input variance alone.
 ///
 /// ```
 /// let square = gep::equivalent_model(|x| x * x)?.coefficients();
@@ -33,13 +33,16 @@ pub struct Coefficients {
     pub input_variance: f64,
     /// An estimate of the absolute error of the mean, of β, and of α times the input's standard deviation.
     pub error_estimate: f64,
-    /// The orthonormal Hermite coefficient c₂ of z ↦ σ(z·√Var g). It is 0 unless g is normal.
+    /// The orthonormal Hermite coefficient c₂ of z ↦ σ(z·√Var g). Like the next four, it is 0 unless it was
+    /// computed from σ under a normal g.
     pub quadratic: f64,
+    /// The coefficient c₃, likewise.
+    pub cubic: f64,
     /// The coefficient c₄, likewise.
     pub quartic: f64,
-    /// d(ln β²)/d(ln Var g): how the noise grows with the input. It is 1 for ReLU and 2 for x², and 0 unless g is normal.
+    /// d(ln β²)/d(ln Var g): how the noise grows with the input. It is 1 for ReLU and 2 for x².
     pub noise_elasticity: f64,
-    /// The relative change of β² for each unit of excess kurtosis in a nearly normal g. It is 0 unless g is normal.
+    /// The relative change of β² for each unit of excess kurtosis in a nearly normal g.
     pub noise_per_kurtosis: f64,
     /// How much σ's mean on the diagonal of a Wigner matrix exceeds its mean elsewhere.
     pub diagonal_excess: f64,
@@ -57,6 +60,7 @@ impl Coefficients {
             input_variance,
             error_estimate: line.error,
             quadratic: 0.0,
+            cubic: 0.0,
             quartic: 0.0,
             noise_elasticity: 0.0,
             noise_per_kurtosis: 0.0,
@@ -84,6 +88,7 @@ impl Coefficients {
         coefficients.quadratic = quadratic;
         if line.residual > 0.0 {
             let moments = ResidualMoments::new(nodes, line);
+            coefficients.cubic = line.residual * moments.with_cubic;
             coefficients.quartic = line.residual * moments.with_quartic;
             coefficients.noise_elasticity = 0.5 * moments.square_with_quadratic;
             coefficients.noise_per_kurtosis = moments.square_with_quartic / 24.0;
@@ -92,7 +97,8 @@ impl Coefficients {
         coefficients
     }
 
-    /// Those of the function that an expansion stands for.
+    /// Those of the function that an expansion stands for. An expansion does not know σ's tails or how its noise varies,
+    /// so those keep the values of a claim.
     pub(super) fn from_expansion(expansion: &Expansion) -> Result<Self> {
         let degree = expansion.degree();
         let coefficient = |k: usize| expansion.orthonormal_coefficients().get(k).copied().unwrap_or(0.0);
@@ -103,6 +109,7 @@ impl Coefficients {
             Regression { mean: coefficient(0), slope: coefficient(1), residual, error: expansion.error_estimate() };
         Ok(Self {
             quadratic: coefficient(2),
+            cubic: coefficient(3),
             quartic: coefficient(4),
             diagonal_excess: expansion.diagonal_mean() - line.mean,
             ..Self::from_regression(line, 1.0)
@@ -114,7 +121,10 @@ impl Coefficients {
         error::positive("the input variance", self.input_variance)?;
         error::finite("α", self.alpha)?;
         error::non_negative("β", self.beta)?;
+        error::non_negative("the error estimate", self.error_estimate)?;
+        error::finite("the diagonal's excess", self.diagonal_excess)?;
         error::finite("c₂", self.quadratic)?;
+        error::finite("c₃", self.cubic)?;
         error::finite("c₄", self.quartic)?;
         error::finite("the noise's elasticity", self.noise_elasticity)?;
         error::finite("the noise per kurtosis", self.noise_per_kurtosis)?;
@@ -153,6 +163,8 @@ impl Coefficients {
 /// Expectations of r = (σ(z) − mean − slope·z)/β, for a standard normal z.
 #[derive(Default)]
 struct ResidualMoments {
+    /// E r·He₃(z)/√6.
+    with_cubic: f64,
     /// E r·He₄(z)/√24.
     with_quartic: f64,
     /// E r²·He₂(z), which is twice the derivative of E r² in the variance of z.
@@ -175,11 +187,13 @@ impl ResidualMoments {
             let weighted = root_mass * residual;
             let square = z * z;
             let quartic = square * (square - 6.0) + 3.0;
+            sums.with_cubic += weighted * root_mass * z * (square - 3.0);
             sums.with_quartic += weighted * root_mass * quartic;
             sums.square_with_quartic += weighted * weighted * quartic;
             sums.square_with_quadratic += weighted * weighted * (square - 1.0);
             sums.fourth += (weighted * residual).powi(2);
         }
+        sums.with_cubic /= 6.0_f64.sqrt();
         sums.with_quartic /= 24.0_f64.sqrt();
         sums
     }

@@ -111,6 +111,7 @@ impl EquivalentModel {
     /// The entry law is not valid; or as for [`equivalent_model`], under that law.
     pub fn with_entries(sigma: impl Fn(f64) -> f64, entries: &Entries) -> Result<Self> {
         let model = Self::with_input_law(sigma, entries, 1.0)?;
+        // Unlike a GOE's, this diagonal has the law of the other entries.
         model.with_coefficients(Coefficients { diagonal_excess: 0.0, ..model.coefficients })
     }
 

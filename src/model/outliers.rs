@@ -82,7 +82,7 @@ impl EquivalentModel {
         spectrum.without_ranks(&self.outlier_ranks(spectrum)).unwrap_or_else(|_| spectrum.clone())
     }
 
-    /// The rank in `spectrum` of each outlier of each of its trials, in ascending order. None if no bulk would be left.
+    /// The rank in `spectrum` of each outlier of each of its trials, in ascending order. Empty if no bulk would be left.
     pub(crate) fn outlier_ranks(&self, spectrum: &Spectrum) -> Vec<usize> {
         let mut predicted = Vec::new();
         for equal_sizes in spectrum.sizes().chunk_by(usize::eq) {

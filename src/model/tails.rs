@@ -61,6 +61,11 @@ impl Tail {
         self.deviation
     }
 
+    /// The share of the variance that a matrix of this size keeps out of its bulk.
+    pub(crate) fn lost_share(&self, size: f64) -> f64 {
+        self.levels.iter().map(|level| level.variance_share * level.lost_at(size)).sum()
+    }
+
     /// A bound on the bias of a quantile at one size, as a share of [`Self::deviation`].
     pub(crate) fn bias_at(&self, size: f64) -> f64 {
         // Extrapolating from size 0 removes nothing.

@@ -100,7 +100,8 @@ impl Cell {
     pub(super) fn leverage(&self, norm: Norm, total: f64) -> f64 {
         match norm {
             Norm::Absolute => 1.0,
-            // The other factor of an inner product is g itself, or a basis function of unit norm.
+            // The other factor of an inner product is g itself, or a basis function of unit norm. At a distance r from
+            // 0 such a function has spread over a stretch of order r, so it is taken to be at least 1/r there.
             Norm::Square => (self.peak / total).max(self.panel.reach().max(1.0).recip()),
             Norm::Fourth => (self.peak / total).powi(3),
         }

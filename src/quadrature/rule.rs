@@ -18,7 +18,7 @@ pub(crate) static RULE: LazyLock<Rule> = LazyLock::new(Rule::new);
 pub(crate) struct Rule {
     pub(crate) nodes: [f64; NODES],
     pub(crate) weights: [f64; NODES],
-    /// The weights that give the interpolant's four highest Legendre coefficients.
+    /// The weights that give the interpolant's four highest Legendre coefficients, each to within a small factor.
     highest: [[f64; NODES]; 4],
     /// The weights of the barycentric interpolation formula.
     barycentric: [f64; NODES],

@@ -14,7 +14,7 @@ pub enum Convergence {
         /// The size from which it does so.
         least_size: usize,
     },
-    /// There is no limit, as with given data. The checker compares with the Gaussian twin at the setting's own size.
+    /// There is no limit, as with given data. The checker judges the own size alone: a setting against its Gaussian twin.
     FixedSize,
 }
 

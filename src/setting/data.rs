@@ -148,6 +148,19 @@ impl Data {
         self.inputs as f64 / self.anisotropy()
     }
 
+    /// The relative variance of a random row's squared norm.
+    pub(super) fn norm_variance(&self) -> f64 {
+        if self.white_length() == Some(Length::Fixed) { 0.0 } else { 2.0 / self.directions() }
+    }
+
+    /// The number of inputs that count at all for random data, (tr √Σ)²/tr Σ. It gives the weak directions more weight
+    /// than [`Self::directions`] does.
+    pub(super) fn breadth(&self) -> f64 {
+        let Source::Correlated(law) = &self.source else { return self.inputs as f64 };
+        let mean_root: f64 = law.atoms().iter().map(|&(variance, mass)| mass * variance.sqrt()).sum();
+        self.inputs as f64 * mean_root * mean_root / law.mean()
+    }
+
     pub(crate) fn with_samples(&self, samples: usize) -> Self {
         Self { samples, ..self.clone() }
     }

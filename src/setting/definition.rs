@@ -4,7 +4,7 @@ use ndarray::Array2;
 use rand::Rng;
 
 use super::forwarding::Erased;
-use super::{Convergence, Inputs, pool};
+use super::{Convergence, Inputs, TopEigenvalue, pool};
 use crate::ensemble::Entries;
 use crate::error::{Error, Result};
 use crate::law::Law;
@@ -110,9 +110,16 @@ pub trait Setting: Sync + Erased {
         size.saturating_mul(size)
     }
 
-    /// What the checker may take for granted. By default, nothing.
-    fn guarantees(&self) -> Guarantees {
-        Guarantees::default()
+    /// Promises that the setting's matrices are those that σ makes of its [`inputs`](Self::inputs). Without the promise
+    /// the checker compares a draw of each, to find out.
+    fn draws_from_inputs(&self) -> bool {
+        false
+    }
+
+    /// Moments of σ's inputs that are exact at this size, if any are known. They take much noise out of a check.
+    fn input_moments(&self, size: usize) -> Option<InputMoments> {
+        let _ = size;
+        None
     }
 
     /// What about this setting is likely to break the equivalence. A report that refutes it quotes this.
@@ -232,27 +239,49 @@ pub trait Setting: Sync + Erased {
     {
         pool(self, sigma, trials, rng.next_u64(), Callback::default())
     }
+
+    /// The law of the largest eigenvalue of the bulk, at the setting's own dimensions.
+    ///
+    /// It tells signal from noise. Wigner matrices have a formula. By default it is [calibrated](TopEigenvalue::calibrate)
+    /// on 400 real draws.
+    ///
+    /// ```
+    /// use gep::{Goe, activation::relu, prelude::*, rand::rngs::ChaCha8Rng};
+    ///
+    /// let mut rng = ChaCha8Rng::seed_from_u64(1);
+    /// let noise = Goe::new(400)?;
+    /// let top = noise.top_eigenvalue(relu, &mut rng)?;
+    /// assert!(top.p_value(1.3) < 1e-4 && top.p_value(1.15) > 0.5); // the bulk ends near 1.17
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// σ has no fourth moment, so that single entries make the largest eigenvalues; or as for
+    /// [`equivalent_model`](Self::equivalent_model) and [`sample_nonlinear`](Self::sample_nonlinear).
+    fn top_eigenvalue<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<TopEigenvalue>
+    where
+        Self: Sized,
+    {
+        TopEigenvalue::calibrate(self, sigma, TopEigenvalue::DRAWS, rng)
+    }
 }
 
-/// What a [`Setting`] promises the checker, to make a check cheaper. Each is false by default, which is always safe.
+/// Exact moments of the inputs P of σ at one size. The checker uses the moments of each draw as control variates.
 ///
-/// ```
-/// let mut guarantees = gep::setting::Guarantees::default();
-/// guarantees.draws_from_inputs = true;
-/// assert!(!guarantees.exact_input_variance);
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// To give them is also to promise that E Pᵢⱼ² is exactly the variance v of [`Setting::input_law`].
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Guarantees {
-    /// The setting's matrices are those that σ makes of its [`inputs`](Setting::inputs). Without this promise the
-    /// checker compares a draw of each, to find out.
-    pub draws_from_inputs: bool,
-    /// At every size, the expected square of an input of σ is exactly the variance of
-    /// [`input_law`](Setting::input_law). The checker then uses the inputs' mean square as a control variate.
-    pub exact_input_variance: bool,
+pub struct InputMoments {
+    /// E Pᵢⱼ²Pᵢₖ²/v² for two different entries of one row.
+    pub along_row: f64,
+    /// The same for two different entries of one column.
+    pub along_column: f64,
 }
 
-impl Guarantees {
-    pub(super) const FROM_INPUTS: Self = Self { draws_from_inputs: true, exact_input_variance: false };
-    pub(super) const ALL: Self = Self { draws_from_inputs: true, exact_input_variance: true };
+impl InputMoments {
+    /// The moments along a row and along a column. Both are 1 for independent entries.
+    pub fn new(along_row: f64, along_column: f64) -> Self {
+        Self { along_row, along_column }
+    }
 }

@@ -3,12 +3,12 @@
 use crate::error::{Error, Result};
 use crate::model::{EquivalentModel, Tail};
 
-/// The most bias that rare entries may put into a quantile, in standard deviations of an entry.
-const MOST_BIAS: f64 = 0.1;
+/// The most of σ's variance that may lie in entries too large for the bulk.
+const MOST_LOST: f64 = 0.1;
 
 /// Refuses a σ whose variance lies in entries so large that they leave the bulk of a matrix of this size.
 pub(super) fn refuse_rare_entries(model: &EquivalentModel, size: f64) -> Result<()> {
-    if model.nodes().is_none_or(|nodes| Tail::new(nodes, 0.0).bias_at(size) <= MOST_BIAS) {
+    if model.nodes().is_none_or(|nodes| Tail::new(nodes, 0.0).lost_share(size) <= MOST_LOST) {
         return Ok(());
     }
     Err(Error::Unsupported {
@@ -16,4 +16,9 @@ pub(super) fn refuse_rare_entries(model: &EquivalentModel, size: f64) -> Result<
         reason: "too much of σ's variance lies in rare, large entries, which a matrix this small does not average; \
                  bound σ, enlarge the matrix, or use `simulate`",
     })
+}
+
+/// Refuses inputs whose variance lies in fewer `directions` than the `least` for which a law of this size holds.
+pub(super) fn refuse_few_inputs(directions: f64, least: f64) -> Result<()> {
+    if directions >= least { Ok(()) } else { Err(Error::TooFewInputs { directions, least }) }
 }

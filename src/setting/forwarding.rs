@@ -6,7 +6,7 @@
 use ndarray::Array2;
 use rand::Rng;
 
-use super::{Convergence, Guarantees, Inputs, Setting};
+use super::{Convergence, InputMoments, Inputs, Setting, TopEigenvalue};
 use crate::ensemble::Entries;
 use crate::error::Result;
 use crate::law::Law;
@@ -26,6 +26,7 @@ pub trait Erased {
     fn erased_sample_features(&self, sigma: Sigma, rng: &mut dyn Rng) -> Result<Array2<f64>>;
     fn erased_sample_twin(&self, model: &EquivalentModel, rng: &mut dyn Rng) -> Result<Symmetric>;
     fn erased_pooled_spectrum(&self, sigma: Sigma, trials: usize, rng: &mut dyn Rng) -> Result<Spectrum>;
+    fn erased_top_eigenvalue(&self, sigma: Sigma, rng: &mut dyn Rng) -> Result<TopEigenvalue>;
 }
 
 impl<S: Setting> Erased for S {
@@ -60,6 +61,10 @@ impl<S: Setting> Erased for S {
     fn erased_pooled_spectrum(&self, sigma: Sigma, trials: usize, rng: &mut dyn Rng) -> Result<Spectrum> {
         self.pooled_spectrum(sigma, trials, rng)
     }
+
+    fn erased_top_eigenvalue(&self, sigma: Sigma, rng: &mut dyn Rng) -> Result<TopEigenvalue> {
+        self.top_eigenvalue(sigma, rng)
+    }
 }
 
 /// The methods that are not generic, passed on to the setting that `self` points at.
@@ -93,8 +98,12 @@ macro_rules! forward_plain_methods {
             (**self).footprint(size)
         }
 
-        fn guarantees(&self) -> Guarantees {
-            (**self).guarantees()
+        fn draws_from_inputs(&self) -> bool {
+            (**self).draws_from_inputs()
+        }
+
+        fn input_moments(&self, size: usize) -> Option<InputMoments> {
+            (**self).input_moments(size)
         }
 
         fn diagnosis(&self) -> Option<String> {
@@ -148,6 +157,10 @@ impl<S: Setting> Setting for &S {
         rng: &mut R,
     ) -> Result<Spectrum> {
         S::pooled_spectrum(self, sigma, trials, rng)
+    }
+
+    fn top_eigenvalue<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<TopEigenvalue> {
+        S::top_eigenvalue(self, sigma, rng)
     }
 }
 
@@ -206,6 +219,14 @@ macro_rules! forward_to_erased {
                 mut rng: &mut R,
             ) -> Result<Spectrum> {
                 (**self).erased_pooled_spectrum(&sigma, trials, &mut rng)
+            }
+
+            fn top_eigenvalue<R: Rng + ?Sized>(
+                &self,
+                sigma: impl Fn(f64) -> f64 + Sync,
+                mut rng: &mut R,
+            ) -> Result<TopEigenvalue> {
+                (**self).erased_top_eigenvalue(&sigma, &mut rng)
             }
         }
     )+};

@@ -5,27 +5,28 @@
 //! matrix, free of the other degrees. So it adds a centred Marchenko–Pastur term of variance cₖ² and ratio n/Nₖ. That
 //! was derived and simulated; it is not a published theorem.
 
-use crate::error::{Error, Result};
+use std::f64::consts::FRAC_PI_2;
+
+use super::finite;
+use crate::error::Result;
 use crate::law::Law;
 use crate::linalg::{self, add_scaled, dot};
-use crate::quadrature::Nodes;
+use crate::quadrature::{Domain, FULL_ACCURACY, Mesh, Nodes, Norm};
 
 /// A degree whose ratio n/Nₖ is below this is plain noise, and so are all above it.
 const NOISE_RATIO: f64 = 1e-4;
 const MOST_DEGREES: usize = 24;
 /// In fewer dimensions, the harmonics of a point are too far from normal.
-const LEAST_INPUTS: usize = 4;
+const LEAST_INPUTS: f64 = 7.0;
+/// An input has no mass to speak of beyond this many standard deviations.
+const REACH: f64 = 13.0;
 
-/// The law of the bulk, from σ on the `nodes` of a standard normal input.
-pub(super) fn kernel_law(nodes: &Nodes, samples: usize, inputs: usize) -> Result<Law> {
-    if inputs < LEAST_INPUTS {
-        return Err(Error::Unsupported {
-            request: "the law at this size",
-            reason: "on a sphere of so few dimensions, the degrees of σ do not act as free terms; use `simulate`",
-        });
-    }
+/// The law of the bulk.
+pub(super) fn kernel_law(sigma: &dyn Fn(f64) -> f64, samples: usize, inputs: usize) -> Result<Law> {
+    finite::refuse_few_inputs(inputs as f64, LEAST_INPUTS)?;
     let samples = samples as f64;
-    let mut basis = Gegenbauer::new(nodes, inputs as f64);
+    let nodes = nodes_on_sphere(sigma, inputs as f64)?;
+    let mut basis = Gegenbauer::new(&nodes);
     let mut residual: Vec<f64> = nodes.values.iter().zip(&basis.current).map(|(value, root)| value * root).collect();
     let mut next_coefficient = || {
         let coefficient = dot(&residual, &basis.current);
@@ -47,6 +48,22 @@ pub(super) fn kernel_law(nodes: &Nodes, samples: usize, inputs: usize) -> Result
     law.add_noise(nodes.coefficient(linalg::norm(&residual)))
 }
 
+/// σ on nodes for the law of an input x = √d·sin θ. The latitude θ has the density cosᵈ⁻²θ, which is smooth to its ends.
+fn nodes_on_sphere(sigma: &dyn Fn(f64) -> f64, inputs: f64) -> Result<Nodes> {
+    let radius = inputs.sqrt();
+    let input_at = |arc: f64| radius * (arc / radius).sin();
+    // The cosine comes from the sine of half the angle, which keeps its digits where d is large.
+    let root_density = |arc: f64| {
+        let versine = 2.0 * (0.5 * arc / radius).sin().powi(2);
+        (0.5 * (inputs - 2.0) * (-versine.min(1.0)).ln_1p()).exp()
+    };
+    let domain = Domain::fine((FRAC_PI_2 * radius).min(REACH));
+    let mut nodes =
+        Mesh::resolve(&|arc| sigma(input_at(arc)), &root_density, &domain, Norm::Square, FULL_ACCURACY)?.nodes();
+    nodes.x.iter_mut().for_each(|x| *x = input_at(*x));
+    Ok(nodes)
+}
+
 /// Nₖ = (2k + d − 2)/k · C(k + d − 3, k − 1), for k ≥ 1.
 fn harmonics(degree: usize, inputs: f64) -> f64 {
     let binomial: f64 = (1..degree).map(|factor| (inputs - 2.0 + factor as f64) / factor as f64).product();
@@ -61,13 +78,8 @@ struct Gegenbauer<'a> {
 }
 
 impl<'a> Gegenbauer<'a> {
-    /// The nodes' normal masses are reweighted to the density (1 − x²/d)^((d − 3)/2).
-    fn new(nodes: &'a Nodes, inputs: f64) -> Self {
-        let reweighted = |(x, root): (&f64, &f64)| match x * x / inputs {
-            share if share < 1.0 => root * (0.25 * ((inputs - 3.0) * (-share).ln_1p() + x * x)).exp(),
-            _ => 0.0,
-        };
-        let mut current: Vec<f64> = nodes.x.iter().zip(&nodes.roots).map(reweighted).collect();
+    fn new(nodes: &'a Nodes) -> Self {
+        let mut current = nodes.roots.clone();
         let norm = linalg::norm(&current);
         linalg::divide(&mut current, norm);
         Self { x: &nodes.x, previous: vec![0.0; current.len()], current }

@@ -7,7 +7,7 @@ use super::convergence::least_size;
 use super::isolated::{Isolated, Origin, Search};
 use super::resize::resample;
 use super::zero_diagonal::Dependence;
-use super::{Convergence, Guarantees, Inputs, Setting, finite};
+use super::{Convergence, Inputs, Setting, finite};
 use crate::ensemble::{Entries, Haar};
 use crate::error::{self, Result};
 use crate::law::Law;
@@ -145,7 +145,7 @@ impl Setting for Invariant {
         2.0
     }
 
-    fn guarantees(&self) -> Guarantees {
-        Guarantees::FROM_INPUTS
+    fn draws_from_inputs(&self) -> bool {
+        true
     }
 }

@@ -5,8 +5,8 @@ use rand::Rng;
 use super::convergence::least_size;
 use super::inner_products::Length;
 use super::zero_diagonal::Dependence;
-use super::{Convergence, Data, Guarantees, Inputs, Setting, finite, harmonics};
-use crate::error::{Error, Result};
+use super::{Convergence, Data, InputMoments, Inputs, Setting, finite, harmonics};
+use crate::error::{self, Error, Result};
 use crate::law::Law;
 use crate::linalg;
 use crate::matrix::Symmetric;
@@ -49,6 +49,7 @@ impl InnerProductKernel {
     }
 
     fn resized(&self, size: usize) -> Result<Self> {
+        let size = error::count("the size", size, usize::MAX)?;
         Ok(Self { data: self.data.scaled(size as f64 / self.size() as f64)? })
     }
 
@@ -97,17 +98,17 @@ impl Setting for InnerProductKernel {
     }
 
     fn predict_finite(&self, coefficients: &EquivalentModel, size: usize) -> Result<Option<Law>> {
-        let sigma = coefficients.at_input_variance(1.0)?.coefficients();
+        let parts = coefficients.at_input_variance(1.0)?.coefficients();
         let kernel = self.resized(size)?;
-        kernel.dependence().finite_law(sigma, &kernel.linear_law(sigma.alpha)?, size).map(Some)
+        kernel.dependence().finite_law(parts, &kernel.linear_law(parts.alpha)?, size).map(Some)
     }
 
     /// On the sphere it has one term for each degree, and so also holds where n is near d²/2 and beyond.
     fn finite_law(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Law> {
-        let model = self.equivalent_model(sigma)?;
+        let model = self.equivalent_model(&sigma)?;
         finite::refuse_rare_entries(&model, self.size() as f64)?;
-        if let (Some(Length::Fixed), Some(nodes)) = (self.data.white_length(), model.nodes()) {
-            return harmonics::kernel_law(nodes, self.size(), self.data.inputs());
+        if self.data.white_length() == Some(Length::Fixed) {
+            return harmonics::kernel_law(&sigma, self.size(), self.data.inputs());
         }
         let linear = self.linear_law(model.alpha())?;
         self.dependence().law_with_mean(model.coefficients(), &linear, self.size())
@@ -126,7 +127,12 @@ impl Setting for InnerProductKernel {
         size.saturating_mul(size).saturating_mul(columns)
     }
 
-    fn guarantees(&self) -> Guarantees {
-        Guarantees::ALL
+    fn draws_from_inputs(&self) -> bool {
+        true
+    }
+
+    fn input_moments(&self, size: usize) -> Option<InputMoments> {
+        let pair = 1.0 + self.resized(size).ok()?.data.norm_variance();
+        Some(InputMoments::new(pair, pair))
     }
 }

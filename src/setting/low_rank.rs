@@ -39,13 +39,13 @@ impl Block {
     ///
     /// Unequal norms also give the inputs an excess kurtosis, which moves σ's mean by kurtosis·c₄/√24. That is small
     /// beside other terms of its order unless the mean dominates the block, so it counts in proportion to the mean's share.
-    pub(super) fn new(sigma: &Coefficients, size: usize, norm_fluctuation: f64, excess_kurtosis: f64) -> Self {
+    pub(super) fn new(parts: &Coefficients, size: usize, norm_fluctuation: f64, excess_kurtosis: f64) -> Self {
         let root_size = (size as f64).sqrt();
-        let coupling = sigma.quadratic.abs() * norm_fluctuation.abs().sqrt();
-        let mut mean = sigma.mean * root_size;
+        let coupling = parts.quadratic.abs() * norm_fluctuation.abs().sqrt();
+        let mut mean = parts.mean * root_size;
         if mean != 0.0 {
             let share_of_mean = (mean / mean.hypot(coupling)).powi(2);
-            mean += share_of_mean * root_size * excess_kurtosis * sigma.quartic / 24.0_f64.sqrt();
+            mean += share_of_mean * root_size * excess_kurtosis * parts.quartic / 24.0_f64.sqrt();
         }
         Self { mean, coupling, is_imaginary: norm_fluctuation < 0.0 }
     }

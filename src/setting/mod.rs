@@ -32,12 +32,13 @@ mod norms;
 mod pool;
 mod resize;
 mod spiked;
+mod top_eigenvalue;
 mod wigner;
 mod zero_diagonal;
 
 pub use convergence::Convergence;
 pub use data::Data;
-pub use definition::{Guarantees, Setting};
+pub use definition::{InputMoments, Setting};
 pub(crate) use features::preactivations;
 pub use features::{RandomFeatures, Side};
 pub use inputs::Inputs;
@@ -46,5 +47,6 @@ pub use invariant::Invariant;
 pub use kernel::InnerProductKernel;
 pub(crate) use pool::pool;
 pub use spiked::{Spike, Spiked, SpikedSample};
+pub use top_eigenvalue::TopEigenvalue;
 
 pub use crate::learning::{Ridge, Risk};

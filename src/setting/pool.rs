@@ -20,6 +20,17 @@ pub(crate) fn pool(
     key: u64,
     progress: Callback,
 ) -> Result<Spectrum> {
+    Spectrum::pooled(draw_spectra(setting, sigma, count, key, progress)?)
+}
+
+/// The spectra of [`pool`], one for each trial.
+pub(super) fn draw_spectra(
+    setting: &impl Setting,
+    sigma: impl Fn(f64) -> f64 + Sync,
+    count: usize,
+    key: u64,
+    progress: Callback,
+) -> Result<Vec<Spectrum>> {
     let size = setting.size();
     error::count("the number of trials", count, MAX_EIGENVALUES / size.max(LEAST_ROOM))?;
 
@@ -27,5 +38,5 @@ pub(crate) fn pool(
     let trial = |index| setting.sample_nonlinear(|x| sigma(x), &mut stream(key, index))?.spectrum();
     let mut trials = Trials::new(progress);
     trials.plan(count);
-    Spectrum::pooled(trials.run(0..count, setting.footprint(size), trial)?)
+    trials.run(0..count, setting.footprint(size), trial)
 }

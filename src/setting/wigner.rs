@@ -2,12 +2,21 @@
 
 use rand::Rng;
 
-use super::{Guarantees, Inputs, Setting, finite};
+use super::{Inputs, Setting, TopEigenvalue, finite};
 use crate::ensemble::{Entries, Goe, Wigner};
 use crate::error::Result;
 use crate::law::Law;
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
+
+/// The formula for the edge is used from this size, while each of its terms in 1/N is within this many times the scale of
+/// the fluctuations. The terms that it leaves out are then a small part of that scale.
+const LEAST_FOR_FORMULA: f64 = 100.0;
+const MOST_CORRECTION: f64 = 0.6;
+/// An entry whose square is this share of N times the variance begins to pull an eigenvalue out by itself. The formula
+/// needs the expected number of those to be below `RARELY`.
+const LARGE_ENTRY: f64 = 0.5;
+const RARELY: f64 = 0.02;
 
 impl Setting for Wigner {
     fn size(&self) -> usize {
@@ -39,13 +48,57 @@ impl Setting for Wigner {
         model.law().affine(1.0, model.coefficients().diagonal_excess / (self.size() as f64).sqrt())
     }
 
-    fn guarantees(&self) -> Guarantees {
-        Guarantees::FROM_INPUTS
+    fn draws_from_inputs(&self) -> bool {
+        true
     }
 
     fn sample_nonlinear<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<Symmetric> {
         self.sample_image(&sigma, rng)
     }
+
+    /// By formula where that holds, and otherwise calibrated.
+    fn top_eigenvalue<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<TopEigenvalue> {
+        match edge_by_formula(self, &sigma)? {
+            Some(top) => Ok(top),
+            None => TopEigenvalue::calibrate(self, sigma, TopEigenvalue::DRAWS, rng),
+        }
+    }
+}
+
+/// The top of the bulk is edge + √v·N^(−2/3)·TW₁, with
+///
+/// ```text
+/// edge = 2√v + (d₀ − a₀)/√N + √v·(κ₄ + s₂ − 5/2 + θ/(1 − θ))/N.
+/// ```
+///
+/// Here v is the variance of σ's entries and κ₄ their excess kurtosis, d₀ and s₂·v are the mean and the variance on the
+/// diagonal, and θ = a₀√(N/v) is the mean's spike. There is none where the terms in 1/N are not small.
+fn edge_by_formula(ensemble: &Wigner, sigma: &(dyn Fn(f64) -> f64 + Sync)) -> Result<Option<TopEigenvalue>> {
+    let model = ensemble.equivalent_model(sigma)?;
+    model.require_fourth_moment(TopEigenvalue::REQUEST)?;
+    let size = ensemble.size() as f64;
+    let deviation = model.deviation();
+    let diagonal_excess = model.coefficients().diagonal_excess;
+
+    let diagonal_scale = ensemble.diagonal_variance().sqrt();
+    let standardised = |x: f64| (sigma(x) - model.mean()) / deviation;
+    let moment = |function: &dyn Fn(f64) -> f64| ensemble.entries().expectation(function).unwrap_or(f64::INFINITY);
+    let excess_kurtosis = moment(&|x| standardised(x).powi(4)) - 3.0;
+    let diagonal_variance = moment(&|x| (standardised(diagonal_scale * x) - diagonal_excess / deviation).powi(2));
+    let spike = model.mean() * size.sqrt() / deviation;
+
+    // Tracy and Widom's scale is N^(1/3) in units of √v/N.
+    let room = MOST_CORRECTION * size.cbrt();
+    let of_spike = spike / (1.0 - spike);
+    let large_entries = size * size * moment(&|x| f64::from(standardised(x).powi(2) > LARGE_ENTRY * size));
+    // Near its threshold the spike also widens the fluctuations, so its term gets half the room.
+    let are_small = [excess_kurtosis, diagonal_variance - 2.0, 2.0 * of_spike].iter().all(|term| term.abs() <= room);
+    if !(size >= LEAST_FOR_FORMULA && are_small && large_entries < RARELY) {
+        return Ok(None);
+    }
+    let correction = excess_kurtosis + diagonal_variance - 2.5 + of_spike;
+    let edge = 2.0 * deviation + diagonal_excess / size.sqrt() + deviation * correction / size;
+    TopEigenvalue::new(edge, deviation / size.cbrt().powi(2)).map(Some)
 }
 
 impl Setting for Goe {
@@ -61,11 +114,15 @@ impl Setting for Goe {
         Wigner::from(*self).finite_law(sigma)
     }
 
-    fn guarantees(&self) -> Guarantees {
-        Guarantees::FROM_INPUTS
+    fn draws_from_inputs(&self) -> bool {
+        true
     }
 
     fn sample_nonlinear<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<Symmetric> {
         Wigner::from(*self).sample_image(&sigma, rng)
+    }
+
+    fn top_eigenvalue<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<TopEigenvalue> {
+        Wigner::from(*self).top_eigenvalue(sigma, rng)
     }
 }

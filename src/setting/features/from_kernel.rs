@@ -12,7 +12,7 @@ use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
 use crate::setting::expected_kernel::expected_kernel;
 use crate::setting::isolated::{Isolated, Origin, Search};
-use crate::setting::{Data, Side, finite};
+use crate::setting::{Data, Side, finite, norms};
 
 /// The kernels of random data are drawn until they have about this many eigenvalues together, up to `MOST_DRAWS` times.
 const POOLED_EIGENVALUES: usize = 3000;
@@ -23,6 +23,8 @@ const LARGE_RANK: usize = 4096;
 const MANY_DIRECTIONS: f64 = 1000.0;
 /// Eigenvalues are known to 1e-13 of the largest. With the mean's this many times σ's variance, that is 1% of the bulk.
 const LARGEST_SPIKE: f64 = 1e11;
+/// With fewer inputs than this that count, the features of a smooth σ are far from normal vectors.
+const LEAST_BREADTH: f64 = 10.0;
 
 /// Which side of a factor a kernel belongs to.
 #[derive(Clone, Copy, Debug)]
@@ -35,10 +37,14 @@ pub(super) struct KernelPlace {
 impl KernelPlace {
     /// The law that Φ's eigenvalues give, once those of this many `outliers` have been removed.
     pub(super) fn law(self, eigenvalues: &[f64], outliers: usize) -> Result<Law> {
-        let population = Law::empirical(eigenvalues)?;
+        self.law_of(&Law::empirical(eigenvalues)?, outliers)
+    }
+
+    /// The same from the law of those eigenvalues.
+    pub(super) fn law_of(self, population: &Law, outliers: usize) -> Result<Law> {
         let span = self.shape.without(outliers);
         if self.is_own_side {
-            return span.sample_covariance(&population, self.shape.other);
+            return span.sample_covariance(population, self.shape.other);
         }
         let shrinkage = span.other as f64 / self.shape.other as f64;
         population.gram(span.size as f64 / span.other as f64)?.affine(shrinkage, 0.0)
@@ -89,13 +95,14 @@ impl DrawnRows<'_> {
         }
 
         refuse_lost_bulk(&coefficients, rank)?;
+        finite::refuse_few_inputs(self.data.breadth(), LEAST_BREADTH)?;
 
         // Where there is no model to list the outliers, the mean's is the only one.
         let most_outliers = match is_concentrated {
             true => usize::from(coefficients.mean() != 0.0),
             false => self.model(&coefficients)?.outliers(self.shape.size).len(),
         };
-        let place = KernelPlace { shape: self.shape, is_own_side: self.shape.size == rank };
+        let place = self.shorter_side();
         let draws = POOLED_EIGENVALUES.div_ceil(rank).min(MOST_DRAWS);
         let mut pooled = Vec::new();
         for draw in 0..draws {
@@ -103,14 +110,26 @@ impl DrawnRows<'_> {
             let isolated = if most_outliers == 0 { Isolated::default() } else { place.whole_law(&eigenvalues)?.1 };
             pooled.extend(isolated.truncated(most_outliers).remove_from(&eigenvalues));
         }
-        place.law(&pooled, rank - pooled.len().div_ceil(draws))
+        let law = place.law(&pooled, rank - pooled.len().div_ceil(draws))?;
+        self.with_noise_of_longer_side(law, &coefficients, place)
+    }
+
+    /// Normal vectors along the longer side would all have the same noise. Real ones each have their own level, which
+    /// acts like one more Marchenko–Pastur map. A covariance's strong directions are in Φ already, so all inputs count alike.
+    fn with_noise_of_longer_side(&self, law: Law, coefficients: &EquivalentModel, place: KernelPlace) -> Result<Law> {
+        let has_equal_norms = self.is_spherical() && !self.is_of_samples(place);
+        let norm_variance = if has_equal_norms { 0.0 } else { 2.0 / self.data.inputs() as f64 };
+        self.with_spread_of_longer_side(law, norms::noise_spread(&coefficients.coefficients(), norm_variance))
+    }
+
+    fn is_of_samples(&self, place: KernelPlace) -> bool {
+        place.is_own_side == (self.side == Side::Samples)
     }
 
     /// The expected kernel of one draw of the shorter side. Samples and weights play the same part in F.
     fn draw_kernel(&self, sigma: &(dyn Fn(f64) -> f64 + Sync), place: KernelPlace, draw: usize) -> Result<Symmetric> {
         let rank = self.shape.rank();
-        let are_samples = place.is_own_side == (self.side == Side::Samples);
-        let shorter: Data = if are_samples { self.data.clone() } else { self.data.as_weights(rank)? };
+        let shorter: Data = if self.is_of_samples(place) { self.data.clone() } else { self.data.as_weights(rank)? };
         let rows = shorter.draw_up_to_rotation(&mut stream(0, draw))?;
         // The kernel divides by the root of the number of columns, which the rotation may have cut.
         let rescaling = (rows.ncols() as f64 / self.data.inputs() as f64).sqrt();

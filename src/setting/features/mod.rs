@@ -3,6 +3,7 @@
 mod drawn_rows;
 mod from_kernel;
 mod given_rows;
+mod noise;
 
 use drawn_rows::DrawnRows;
 use from_kernel::KernelPlace;
@@ -13,7 +14,7 @@ use rand::Rng;
 use super::data::RowsAndWeights;
 use super::expected_kernel::expected_kernel;
 use super::resize::scale;
-use super::{Convergence, Data, Guarantees, Inputs, Setting};
+use super::{Convergence, Data, InputMoments, Inputs, Setting};
 use crate::ensemble::Entries;
 use crate::error::{self, Error, Result};
 use crate::law::Law;
@@ -226,8 +227,15 @@ impl Setting for RandomFeatures {
         (factor * factor * rotated.max(longer * wider)) as usize
     }
 
-    fn guarantees(&self) -> Guarantees {
-        Guarantees::ALL
+    fn draws_from_inputs(&self) -> bool {
+        true
+    }
+
+    fn input_moments(&self, size: usize) -> Option<InputMoments> {
+        let resized = self.resized(size).ok()?;
+        let Theory::Drawn(theory) = resized.theory() else { return None };
+        let [of_rows, of_columns] = theory.norm_variances();
+        Some(InputMoments::new(1.0 + of_rows, 1.0 + of_columns))
     }
 
     fn diagnosis(&self) -> Option<String> {

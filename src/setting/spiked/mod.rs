@@ -159,7 +159,7 @@ impl Spiked {
         error::finite_list("the signal", &signal)?;
         let signal = Array1::from(signal);
 
-        // γ/√N.
+        // γ/N: the signal's γ/√N, in a matrix whose entries are divided by √N.
         let shift = self.strength * (size as f64).powf(-0.5 - 0.5 / index as f64);
         for (mut row, x) in inputs.axis_iter_mut(Axis(0)).zip(&signal) {
             row.zip_mut_with(&signal, |entry, y| *entry += shift * (x * y));
