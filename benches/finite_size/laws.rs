@@ -39,7 +39,7 @@ pub struct Distances {
 }
 
 /// A built-in activation, or x².
-pub fn sigma(rng: &mut ChaCha8Rng) -> (&'static str, fn(f64) -> f64) {
+pub fn sigma(rng: &mut ChaCha8Rng) -> (&'static str, cases::Function) {
     let mut all = cases::BUILT_IN.to_vec();
     all.push(("x²", |x| x * x));
     *all.choose(rng).expect("the list is not empty")

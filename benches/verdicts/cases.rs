@@ -21,7 +21,9 @@ fn named<T>(name: String, value: T) -> Named<T> {
     Named { name, value }
 }
 
-pub const BUILT_IN: [(&str, fn(f64) -> f64); 12] = [
+pub type Function = fn(f64) -> f64;
+
+pub const BUILT_IN: [(&str, Function); 12] = [
     ("relu", relu),
     ("leaky_relu", leaky_relu),
     ("elu", elu),
@@ -128,7 +130,7 @@ pub fn setting(kind: Kind, rng: &mut ChaCha8Rng) -> Result<Named<Box<dyn Setting
     })
 }
 
-fn entries(rng: &mut ChaCha8Rng) -> Result<Named<Entries>> {
+pub fn entries(rng: &mut ChaCha8Rng) -> Result<Named<Entries>> {
     let share: f64 = rng.random_range(0.1..0.5);
     let plain = match rng.random_range(0..7) {
         0 => Entries::Gaussian,

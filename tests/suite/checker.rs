@@ -57,7 +57,8 @@ fn a_gap_that_hides_in_rare_entries_is_not_confirmed() {
     // Half the variance is in entries that no matrix here is likely to hold.
     let sigma = |x: f64| x + f64::from(x > 6.0) / upper_tail(6.0).sqrt();
     let report = check(sigma).against(EquivalentModel::new(0.0, 1.0, 0.0).unwrap()).run().unwrap();
-    assert_eq!(report.verdict(), Verdict::Inconclusive, "{report}");
+    assert!(matches!(report.reason(), Reason::SlowConvergence { .. } | Reason::OutOfReach), "{report}");
+    assert_eq!(report.statistics().len(), 40);
 }
 
 #[test]

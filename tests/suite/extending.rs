@@ -160,7 +160,7 @@ impl Experiment for Synthetic<'_> {
         self.trials.fetch_add(1, Ordering::Relaxed);
         let [explained, left]: [f64; 2] = std::array::from_fn(|_| rng.sample(rand_distr::StandardNormal));
         let observation = Observation::new(vec![self.limit + 20.0 / size as f64 + explained + 0.01 * left]);
-        Ok(if self.has_control { observation.with_control(explained) } else { observation })
+        Ok(if self.has_control { observation.with_controls(vec![explained]) } else { observation })
     }
 }
 

@@ -10,6 +10,7 @@ mod common;
 mod ensembles;
 mod expected_kernel;
 mod extending;
+mod finite_size;
 mod hermite;
 mod lanczos;
 mod laws;

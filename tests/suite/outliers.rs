@@ -52,6 +52,7 @@ fn assert_outliers(setting: impl Setting, sigma: impl Fn(f64) -> f64 + Sync, cou
     assert_eq!(predicted.len(), count, "{predicted:?}");
     let seen = dropped(&model, &setting.pooled_spectrum(&sigma, 4, &mut rng(1)).unwrap());
     assert!(seen.iter().chain(&predicted).all(|&x| clearance(&model.law(), x) > 0.0), "{seen:?}, {predicted:?}");
+    assert!(seen.chunks(4).zip(&predicted).all(|(seen, position)| seen[0] * position > 0.0), "{seen:?}, {predicted:?}");
     let mean_size = |values: &[f64]| Estimate::from_draws(values.iter().map(|x| x.abs())).value;
     close(mean_size(&seen), mean_size(&predicted), 0.06 * mean_size(&predicted));
     predicted

@@ -67,6 +67,7 @@ fn settings_keep_their_draws_predictions_and_reports() {
     });
     if std::env::var_os("GEP_RECORD").is_some() {
         std::fs::write("tests/reference/snapshots.json", format!("{found:#}\n")).unwrap();
+        panic!("the snapshots were recorded; run again without GEP_RECORD");
     }
     let recorded = reference("snapshots");
     for (name, values) in found.as_object().unwrap() {

@@ -33,7 +33,7 @@ fn even_functions_of_skewed_inputs_stand() {
     let square = |x: f64| x * x;
     let projection: Vec<f64> = (0..1000).map(|rank| f64::from(rank < 100)).collect();
     let exponential: Vec<f64> = (0..1000).map(|rank| -((f64::from(rank) + 0.5) / 1000.0).ln()).collect();
-    let cases: [(fn(f64) -> f64, Box<dyn Setting>); 6] = [
+    let cases: [(cases::Function, Box<dyn Setting>); 6] = [
         (square, Box::new(kernel(1000, 200))),
         (gelu, Box::new(kernel(1000, 125))),
         (abs, Box::new(kernel(1000, 125))),
@@ -266,7 +266,9 @@ fn a_failed_diagnosis_keeps_the_verdict() {
     }
     for sigma in [tanh, relu] {
         let claim = EquivalentModel::new(0.5, 3.0, 0.0).unwrap();
-        let report = check(sigma).on(Tiring(0.into())).against(claim).sizes([128]).run().unwrap();
+        let setting = Tiring(0.into());
+        let report = check(sigma).on(&setting).against(claim).sizes([128]).run().unwrap();
+        assert!(setting.0.into_inner() > 48);
         assert_eq!((report.verdict(), report.diagnosis()), (Verdict::NotEquivalent, None));
     }
 }

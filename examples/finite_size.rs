@@ -1,0 +1,48 @@
+//! ReLU features under their limit law and under the law of their own size, and both gaps against N.
+//! Writes `finite_size.svg`.
+
+use gep::plot::{self, Series};
+use gep::setting::{Data, RandomFeatures};
+use gep::{Law, Result, Spectrum, activation::relu, prelude::*};
+
+const SIZES: [usize; 4] = [256, 512, 1024, 2048];
+/// The eigenvalues that are pooled at each size.
+const POOLED: usize = 8192;
+
+struct Comparison {
+    bulk: Spectrum,
+    limit: Law,
+    finite: Law,
+}
+
+/// For n : d : p = 8 : 1 : 32.
+fn compare(samples: usize) -> Result<Comparison> {
+    let features = RandomFeatures::new(Data::gaussian(samples, samples / 8)?, 4 * samples)?;
+    let model = features.equivalent_model(relu)?;
+    let pooled = gep::simulate(relu).on(&features).trials(POOLED / samples).seed(1).run()?;
+    Ok(Comparison { bulk: model.bulk(&pooled), limit: model.law(), finite: features.finite_law(relu)? })
+}
+
+fn main() -> Result<()> {
+    let mut to_limit = Vec::new();
+    let mut to_finite = Vec::new();
+    for size in SIZES {
+        let Comparison { bulk, limit, finite } = compare(size)?;
+        let from_limit = bulk.ks_distance(&limit);
+        let from_finite = bulk.ks_distance(&finite);
+        println!(
+            "N = {size}: Kolmogorov distance {from_limit:.3} from the limit law, {from_finite:.3} from the finite law"
+        );
+        assert!(from_finite < 0.02);
+        to_limit.push((size as f64, from_limit));
+        to_finite.push((size as f64, from_finite));
+    }
+
+    // Seven eighths of the eigenvalues are in a narrow band near β². The figure shows those.
+    let Comparison { bulk, limit, finite } = compare(512)?;
+    let laws = [("limit law", &limit), ("finite law", &finite)];
+    let histogram = plot::spectrum(&bulk, &laws)?.title("ReLU features: n, d, p = 512, 64, 2048");
+    let series = [Series::curve("limit law", to_limit), Series::curve("finite law", to_finite)];
+    let gaps = plot::curves("N", "Kolmogorov distance", series).log_x().log_y().title("The gap at the same ratios");
+    histogram.beside(gaps).save("finite_size.svg")
+}
