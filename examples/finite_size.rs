@@ -1,9 +1,9 @@
-//! ReLU features under their limit law and under the law of their own size, and both gaps against N.
+//! A kernel matrix of |x| under its limit law and under the law of its own size, and both gaps against N.
 //! Writes `finite_size.svg`.
 
 use gep::plot::{self, Series};
-use gep::setting::{Data, RandomFeatures};
-use gep::{Law, Result, Spectrum, activation::relu, prelude::*};
+use gep::setting::{Data, InnerProductKernel};
+use gep::{Law, Result, Spectrum, activation::abs, prelude::*};
 
 const SIZES: [usize; 4] = [256, 512, 1024, 2048];
 /// The eigenvalues that are pooled at each size.
@@ -15,12 +15,12 @@ struct Comparison {
     finite: Law,
 }
 
-/// For n : d : p = 8 : 1 : 32.
+/// For eight samples an input.
 fn compare(samples: usize) -> Result<Comparison> {
-    let features = RandomFeatures::new(Data::gaussian(samples, samples / 8)?, 4 * samples)?;
-    let model = features.equivalent_model(relu)?;
-    let pooled = gep::simulate(relu).on(&features).trials(POOLED / samples).seed(1).run()?;
-    Ok(Comparison { bulk: model.bulk(&pooled), limit: model.law(), finite: features.finite_law(relu)? })
+    let kernel = InnerProductKernel::new(Data::gaussian(samples, samples / 8)?)?;
+    let model = kernel.equivalent_model(abs)?;
+    let pooled = gep::simulate(abs).on(&kernel).trials(POOLED / samples).seed(1).run()?;
+    Ok(Comparison { bulk: model.bulk(&pooled), limit: model.law(), finite: kernel.finite_law(abs)? })
 }
 
 fn main() -> Result<()> {
@@ -38,11 +38,10 @@ fn main() -> Result<()> {
         to_finite.push((size as f64, from_finite));
     }
 
-    // Seven eighths of the eigenvalues are in a narrow band near β². The figure shows those.
     let Comparison { bulk, limit, finite } = compare(512)?;
     let laws = [("limit law", &limit), ("finite law", &finite)];
-    let histogram = plot::spectrum(&bulk, &laws)?.title("ReLU features: n, d, p = 512, 64, 2048");
+    let histogram = plot::spectrum(&bulk, &laws)?.title("The kernel of |x|: n, d = 512, 64");
     let series = [Series::curve("limit law", to_limit), Series::curve("finite law", to_finite)];
-    let gaps = plot::curves("N", "Kolmogorov distance", series).log_x().log_y().title("The gap at the same ratios");
+    let gaps = plot::curves("N", "Kolmogorov distance", series).log_x().log_y().title("The gap at the same ratio");
     histogram.beside(gaps).save("finite_size.svg")
 }

@@ -1,9 +1,11 @@
 //! The cases whose verdicts the checker promises. The tests run two seeds of each Wigner case.
 
-use gep::activation::*;
+use gep::activation::{abs, gelu, relu, sign, tanh};
 use gep::hermite::Expansion;
 use gep::setting::{Data, InnerProductKernel, Invariant, RandomFeatures, Setting};
 use gep::{Entries, EquivalentModel, Error, Goe, Report, Result, Verdict, Wigner, equivalent_model};
+
+use super::cases::BUILT_IN;
 
 /// What a row must give.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,24 +59,9 @@ pub fn wigner() -> Result<Vec<Row>> {
     let he3: Sigma = |x| x * x * x - 3.0 * x;
     let mut rows = Vec::new();
 
-    let usual: [(&str, Sigma); 16] = [
-        ("relu", relu),
-        ("leaky_relu", leaky_relu),
-        ("elu", elu),
-        ("gelu", gelu),
-        ("silu", silu),
-        ("softplus", softplus),
-        ("sigmoid", sigmoid),
-        ("tanh", tanh),
-        ("erf", erf),
-        ("sign", sign),
-        ("step", step),
-        ("abs", abs),
-        ("x²", square),
-        ("cos x", f64::cos),
-        ("3x + 2", |x| 3.0 * x + 2.0),
-        ("a constant", |_| 0.7),
-    ];
+    let others: [(&str, Sigma); 4] =
+        [("x²", square), ("cos x", f64::cos), ("3x + 2", |x| 3.0 * x + 2.0), ("a constant", |_| 0.7)];
+    let usual = BUILT_IN.into_iter().chain(others);
     rows.extend(usual.map(|(name, sigma)| row(name, holds, sigma, None, None)));
     for entries in [Entries::Uniform, Entries::Laplace, Entries::Rademacher] {
         rows.push(row(&format!("relu on {entries:?} entries"), holds, relu, Some(entries), None));

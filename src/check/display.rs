@@ -55,16 +55,15 @@ fn is_same_kind(a: &Statistic, b: &Statistic) -> bool {
 }
 
 impl Report {
-    /// Of each kind of statistic, the one that is furthest out.
-    fn worst_statistics(&self) -> Vec<&Statistic> {
+    /// Of each kind of statistic, the one that refutes most clearly, or else the one that reaches furthest out.
+    fn worst_statistics<'a>(&'a self) -> Vec<&'a Statistic> {
         let kinds = self.statistics().chunk_by(is_same_kind);
-        let severity = |statistic: &Statistic| match statistic.least_magnitude() {
-            refuted if refuted > self.tolerance() => (1, refuted),
-            _ => (0, statistic.greatest_magnitude()),
+        let worst = |kind: &'a [Statistic]| {
+            let refuting = kind.iter().filter(|statistic| statistic.least_magnitude() > self.tolerance());
+            let clearest = refuting.max_by(|a, b| a.least_magnitude().total_cmp(&b.least_magnitude()));
+            clearest.or_else(|| kind.iter().max_by(|a, b| a.greatest_magnitude().total_cmp(&b.greatest_magnitude())))
         };
-        let is_worse =
-            |a: &&Statistic, b: &&Statistic| severity(a).partial_cmp(&severity(b)).unwrap_or(std::cmp::Ordering::Equal);
-        kinds.filter_map(|kind| kind.iter().max_by(is_worse)).collect()
+        kinds.filter_map(worst).collect()
     }
 
     fn write_statistics(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -97,11 +96,8 @@ impl Report {
     }
 
     fn write_evidence(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Some(step), Some(ks), Some(wasserstein)) =
-            (self.steps().last(), self.ks_distance(), self.wasserstein_distance())
-        else {
-            return Ok(());
-        };
+        let Some(step) = self.steps().last() else { return Ok(()) };
+        let Some((ks, wasserstein)) = self.ks_distance().zip(self.wasserstein_distance()) else { return Ok(()) };
         writeln!(f, "\n  {:<24}{:<24}predicted", format!("at N = {}", step.size), "seen")?;
         for moment in self.moments() {
             writeln!(f, "  moment {:<17}{:<23} {}", moment.order, moment.seen, Number::new(moment.predicted, 5))?;

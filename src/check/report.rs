@@ -148,7 +148,9 @@ impl Report {
             evidence = experiment.evidence(largest.size, &largest.kept, &mut run.spare_generator(largest.size))?;
         }
         let mut diagnosis = None;
-        if let (Verdict::NotEquivalent, Some(smallest)) = (verdict, run.levels.first()) {
+        if verdict == Verdict::NotEquivalent
+            && let Some(smallest) = run.levels.first()
+        {
             diagnosis = experiment.diagnosis(smallest.size, &mut run.spare_generator(smallest.size));
         }
 

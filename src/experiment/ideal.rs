@@ -27,7 +27,8 @@ pub(super) fn ideal_spectrum(law: &Law, outliers: &[f64], size: usize) -> Vec<f6
         if last - first < 2 {
             continue;
         }
-        let (low, high) = (values[first], values[last]);
+        let low = values[first];
+        let high = values[last];
         let on_chord = |rank: usize| low + (high - low) * ((rank - first) as f64 / (last - first) as f64);
         let middle = first.midpoint(last);
         values[middle] = if low == high { low } else { at_rank(middle) };

@@ -58,7 +58,8 @@ impl Grid {
         // Where there are few eigenvalues, the points between them matter too.
         points.extend((0..=GRID_POINTS).map(|index| {
             let rank = (index * last) as f64 / GRID_POINTS as f64;
-            let (below, above) = (free[rank.floor() as usize], free[rank.ceil() as usize]);
+            let below = free[rank.floor() as usize];
+            let above = free[rank.ceil() as usize];
             below + rank.fract() * (above - below)
         }));
         Self { points, free_share: free.len() as f64 / pilot.eigenvalues().len() as f64 }

@@ -6,6 +6,7 @@ pub(super) const LEAST_DIRECTIONS: f64 = 32.0;
 /// How a setting's spectrum approaches its limit, which decides how the checker judges it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub enum Convergence {
     /// The checker extrapolates over sizes.
     Limit {

@@ -94,7 +94,9 @@ impl TopEigenvalue {
     fn from_moments(mean: f64, deviation: f64, skewness: f64) -> Result<Self> {
         // A gamma law of shape k and rate 1 has mean k, variance k and skewness 2/√k.
         let order = (2.0 / skewness).powi(2);
-        if let (true, Ok(gamma)) = (skewness > HEAVY_SKEWNESS, Gamma::new(order, 1.0)) {
+        if skewness > HEAVY_SKEWNESS
+            && let Ok(gamma) = Gamma::new(order, 1.0)
+        {
             let scale = deviation / order.sqrt();
             return Ok(Self { centre: mean - scale * order, scale, shape: Shape::Gamma(gamma) });
         }

@@ -16,6 +16,7 @@ use gep::{Entries, EquivalentModel, Error, Goe, Progress, Report, Verdict, Wigne
 use rows::Promise;
 
 use crate::common::*;
+use crate::verdicts::cases;
 
 /// A check that takes milliseconds.
 fn small(seed: u64) -> Report {
