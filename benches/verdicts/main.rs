@@ -1,6 +1,6 @@
 //! The checker's error rates: `cargo bench --bench verdicts`.
 //!
-//! Arguments after `--` choose a part (`wigner`, `slow` or `sweep`), `seeds=N` for each fixed case, and `budget=W` for
+//! Arguments after `--` choose a part (`wigner`, `slow` or `sweep`), `only=TEXT` and `seeds=N` for the fixed cases, and `budget=W` for
 //! each check of the sweep.
 
 mod cases;
@@ -40,7 +40,8 @@ fn fixed_cases(rows: Vec<Row>, seeds: u64) -> bool {
     println!("\nSeeds 0 to {}\n", seeds.saturating_sub(1));
     println!("| Case | `Equivalent` | `NotEquivalent` | `Inconclusive` | Error |\n|---|---|---|---|---|");
     let mut all_kept = true;
-    for row in rows {
+    let wanted: String = argument("only").unwrap_or_default();
+    for row in rows.into_iter().filter(|row| row.name.contains(&wanted)) {
         let outcomes: Vec<_> = (0..seeds).map(&row.check).collect();
         let reports: Vec<&Report> = outcomes.iter().flatten().collect();
         let is_settled = match row.promise {

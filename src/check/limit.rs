@@ -186,14 +186,15 @@ impl Schedule {
         }
         match more_trials {
             Some(orders) if largest_systematic < AIM * tolerance => Next::Draw(orders),
-            _ => too_slow(self.size_with_drift(run, large, limits, SMALL)),
+            _ => too_slow(size_with_drift(run, large, limits, self.rate, SMALL)),
         }
     }
 
     /// Whether a size within the budget could confirm the claim, or a larger one could refute it. The drift is that of
     /// the next size. The allowances fall faster, and cost nothing to look ahead for, so they are those of the size after.
     fn size_may_help(self, run: &Run, large: &Level, limits: &[Limit]) -> bool {
-        if self.size_with_drift(run, large, limits, AIM).is_some_and(|size| is_in_reach(run, size)) {
+        // With the known effects out, what is left is often of the next order, and falls at twice the rate.
+        if size_with_drift(run, large, limits, 2.0 * self.rate, AIM).is_some_and(|size| is_in_reach(run, size)) {
             return true;
         }
         let later_allowances = run.experiment.allowances(2 * large.size, 4 * large.size);
@@ -205,20 +206,7 @@ impl Schedule {
         })
     }
 
-    /// The first size after `large`, by doubling, at which the drift is down to a `share` of the tolerance and the
-    /// experiment's allowances are small.
-    fn size_with_drift(self, run: &Run, large: &Level, limits: &[Limit], share: f64) -> Option<usize> {
-        let drift = limits.iter().map(|limit| limit.drift).fold(0.0, f64::max);
-        let is_enough = |&size: &usize| {
-            let allowance = run.experiment.allowances(size / 2, size).into_iter().fold(0.0, f64::max);
-            let later_drift = drift * (large.size as f64 / size as f64).powf(self.rate);
-            later_drift / share + allowance / SMALL <= run.options.tolerance
-        };
-        let doublings = std::iter::successors(Some(2 * large.size), |size| size.checked_mul(2));
-        doublings.take_while(|&size| size <= LARGEST_QUOTED_SIZE).find(is_enough)
-    }
-
-    /// The largest gap between the experiment at its own size and its limit: the known effect, and the correction scaled to
+    /// The largest gap between the experiment at its own size and its limit: the known effects, and the correction scaled to
     /// that size. The residual is the checker's own construction, so it does not count.
     fn gap_at_own_size(self, run: &Run, limits: &[Limit]) -> Option<f64> {
         let [_, large] = self.usable_pair(run)?;
@@ -230,8 +218,10 @@ impl Schedule {
         let expected = run.experiment.expected(size).ok()?;
         let own =
             expected.iter().zip(limits).filter(|(own, _)| !matches!(own.quantity, Quantity::ResidualQuantile { .. }));
-        own.map(|(own, limit)| (own.finite_size_effect / own.scale - rescaling * limit.correction).abs())
-            .reduce(f64::max)
+        own.map(|(own, limit)| {
+            ((own.finite_size_effect + own.removed_effect) / own.scale - rescaling * limit.correction).abs()
+        })
+        .reduce(f64::max)
     }
 }
 
@@ -252,4 +242,17 @@ fn more_trials(run: &Run, [small, large]: [&Level; 2], limits: &[Limit]) -> Opti
         orders.remove(0);
     }
     run.within_budget(&orders, LEAST_TRIALS)
+}
+
+/// The first size after `large`, by doubling, at which a drift of this `rate` is down to a `share` of the tolerance and the
+/// experiment's allowances are small.
+fn size_with_drift(run: &Run, large: &Level, limits: &[Limit], rate: f64, share: f64) -> Option<usize> {
+    let drift = limits.iter().map(|limit| limit.drift).fold(0.0, f64::max);
+    let is_enough = |&size: &usize| {
+        let allowance = run.experiment.allowances(size / 2, size).into_iter().fold(0.0, f64::max);
+        let later_drift = drift * (large.size as f64 / size as f64).powf(rate);
+        later_drift / share + allowance / SMALL <= run.options.tolerance
+    };
+    let doublings = std::iter::successors(Some(2 * large.size), |size| size.checked_mul(2));
+    doublings.take_while(|&size| size <= LARGEST_QUOTED_SIZE).find(is_enough)
 }

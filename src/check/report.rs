@@ -203,8 +203,8 @@ impl Report {
 
     /// How far the matrix is from its limit at the setting's own size: its largest gap, in the same scale as the tolerance.
     ///
-    /// It is the known effects at that size, plus what the trials show of the others, with their noise. The entries'
-    /// mean is removed, as in the trials. There is none without a limit, or
+    /// It is the known effects at that size, plus what the trials show of the others, with their noise. The shift
+    /// by σ's mean on the diagonal counts, but not the spread of an unusually large diagonal. There is none without a limit, or
     /// where that size is too small for the convergence to have set in.
     pub fn gap_at_own_size(&self) -> Option<f64> {
         self.gap_at_own_size

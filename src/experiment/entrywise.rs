@@ -18,7 +18,7 @@ use super::{Claim, Evidence, Expected, Experiment, Observation, Plan, Quantity, 
 use crate::error::Result;
 use crate::law::Law;
 use crate::model::{Coefficients, EquivalentModel, Tail};
-use crate::setting::Setting;
+use crate::setting::{Inputs, Setting};
 use crate::sigma::SyncBatch;
 use crate::spectrum::Spectrum;
 
@@ -38,6 +38,8 @@ pub(super) struct Entrywise<'a, S> {
     residual: Option<Residual>,
     /// Known from the first trial on.
     form: OnceLock<Form>,
+    /// Likewise, √N times the shift of the bulk that removing the mean and the diagonal takes out.
+    removed_shift: OnceLock<f64>,
 }
 
 /// What tests a claim's split into α and β.
@@ -146,7 +148,18 @@ impl<'a, S: Setting> Entrywise<'a, S> {
                 tail: tail_less(model.alpha())?,
             });
         }
-        Ok(Self { setting, sigma, own, model, claimed_law, bulk, tail, residual, form: OnceLock::new() })
+        Ok(Self {
+            setting,
+            sigma,
+            own,
+            model,
+            claimed_law,
+            bulk,
+            tail,
+            residual,
+            form: OnceLock::new(),
+            removed_shift: OnceLock::new(),
+        })
     }
 
     /// Whether there is a residual that is not Y itself.
@@ -187,6 +200,8 @@ impl<S: Setting> Experiment for Entrywise<'_, S> {
         let scale = self.bulk.scale;
         let of_bulk = self.predict(self.own.coefficients(), self.model.coefficients(), size)?;
         let mut expected = of_bulk.expected(self.bulk.quantities(), scale, |values| self.bulk.measure(values));
+        let shift = self.removed_shift.get().map_or(0.0, |shift| shift / (size as f64).sqrt());
+        expected[..windows::QUANTILES].iter_mut().for_each(|quantile| quantile.removed_effect = shift);
         if let Some(residual) = &self.residual {
             let names = windows::names(|percent| Quantity::ResidualQuantile { percent });
             let of_residual = self.predict(residual.own, residual.claimed, size)?;
@@ -197,7 +212,13 @@ impl<S: Setting> Experiment for Entrywise<'_, S> {
     }
 
     fn observe(&self, size: usize, rng: &mut dyn Rng) -> Result<Observation> {
-        let mut entries = Entries::new(self.setting.inputs(size, rng)?, self.sigma, size)?;
+        let inputs = self.setting.inputs(size, rng)?;
+        self.removed_shift.get_or_init(|| match inputs {
+            Inputs::Symmetric(_) => self.own.coefficients().diagonal_excess,
+            Inputs::ZeroDiagonal(_) => -self.own.mean(),
+            Inputs::Rectangular(_) => 0.0,
+        });
+        let mut entries = Entries::new(inputs, self.sigma, size)?;
         self.form.get_or_init(|| entries.form).refuse_underflow(self.own.deviation())?;
         let mut spectra = vec![entries.spectrum()?];
         let mut values = self.bulk.measure(spectra[0].eigenvalues());

@@ -72,6 +72,8 @@ pub struct Expected {
     pub scale: f64,
     /// What this size is known to add to the value. It must vanish in the limit.
     pub finite_size_effect: f64,
+    /// What this size adds in the user's own matrix, but the trials have taken out before they measure.
+    pub removed_effect: f64,
     /// For a count, the step between its possible values. Counts that agree in a few trials are not yet certain.
     pub granularity: f64,
 }
@@ -79,7 +81,7 @@ pub struct Expected {
 impl Expected {
     /// A quantity with this value in the limit, whose gap is measured in this scale.
     pub fn new(quantity: Quantity, value: f64, scale: f64) -> Self {
-        Self { quantity, value, scale, finite_size_effect: 0.0, granularity: 0.0 }
+        Self { quantity, value, scale, finite_size_effect: 0.0, removed_effect: 0.0, granularity: 0.0 }
     }
 
     /// Sets [`Self::finite_size_effect`].

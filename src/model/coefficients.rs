@@ -33,7 +33,7 @@ pub struct Coefficients {
     pub input_variance: f64,
     /// An estimate of the absolute error of the mean, of β, and of α times the input's standard deviation.
     pub error_estimate: f64,
-    /// The orthonormal Hermite coefficient c₂ of z ↦ σ(z·√Var g). Like the next four, it is 0 unless it was
+    /// The orthonormal Hermite coefficient c₂ of z ↦ σ(z·√Var g). Like the next five, it is 0 unless it was
     /// computed from σ under a normal g.
     pub quadratic: f64,
     /// The coefficient c₃, likewise.
@@ -44,6 +44,8 @@ pub struct Coefficients {
     pub noise_elasticity: f64,
     /// The relative change of β² for each unit of excess kurtosis in a nearly normal g.
     pub noise_per_kurtosis: f64,
+    /// The excess kurtosis of σ(g), as far as the quadrature follows its tails.
+    pub excess_kurtosis: f64,
     /// How much σ's mean on the diagonal of a Wigner matrix exceeds its mean elsewhere.
     pub diagonal_excess: f64,
     /// Whether E σ(g)⁴ is finite. If not, the largest entries make eigenvalues of their own beyond the bulk.
@@ -64,6 +66,7 @@ impl Coefficients {
             quartic: 0.0,
             noise_elasticity: 0.0,
             noise_per_kurtosis: 0.0,
+            excess_kurtosis: 0.0,
             diagonal_excess: 0.0,
             has_fourth_moment: true,
         }
@@ -92,7 +95,8 @@ impl Coefficients {
             coefficients.quartic = line.residual * moments.with_quartic;
             coefficients.noise_elasticity = 0.5 * moments.square_with_quadratic;
             coefficients.noise_per_kurtosis = moments.square_with_quartic / 24.0;
-            coefficients.has_fourth_moment = moments.fourth < PLAIN_KURTOSIS || entries.has_fourth_moment(sigma);
+            coefficients.excess_kurtosis = (moments.kurtosis - 3.0).min(f64::MAX);
+            coefficients.has_fourth_moment = moments.kurtosis < PLAIN_KURTOSIS || entries.has_fourth_moment(sigma);
         }
         coefficients
     }
@@ -124,6 +128,7 @@ impl Coefficients {
         error::non_negative("the error estimate", self.error_estimate)?;
         error::finite("the diagonal's excess", self.diagonal_excess)?;
         error::finite("c₂", self.quadratic)?;
+        error::finite("the excess kurtosis", self.excess_kurtosis)?;
         error::finite("c₃", self.cubic)?;
         error::finite("c₄", self.quartic)?;
         error::finite("the noise's elasticity", self.noise_elasticity)?;
@@ -171,8 +176,8 @@ struct ResidualMoments {
     square_with_quadratic: f64,
     /// E r²·He₄(z).
     square_with_quartic: f64,
-    /// E r⁴.
-    fourth: f64,
+    /// The kurtosis of σ(z) itself.
+    kurtosis: f64,
 }
 
 impl ResidualMoments {
@@ -180,6 +185,7 @@ impl ResidualMoments {
         let mean = line.mean / nodes.unit;
         let slope = line.slope / nodes.unit;
         let per_beta = nodes.unit / line.residual;
+        let per_deviation = nodes.unit / line.deviation();
 
         let mut sums = Self::default();
         for ((&z, &root_mass), &value) in nodes.x.iter().zip(&nodes.roots).zip(&nodes.values) {
@@ -191,7 +197,8 @@ impl ResidualMoments {
             sums.with_quartic += weighted * root_mass * quartic;
             sums.square_with_quartic += weighted * weighted * quartic;
             sums.square_with_quadratic += weighted * weighted * (square - 1.0);
-            sums.fourth += (weighted * residual).powi(2);
+            let standardised = (value - mean) * per_deviation;
+            sums.kurtosis += (root_mass * standardised * standardised).powi(2);
         }
         sums.with_cubic /= 6.0_f64.sqrt();
         sums.with_quartic /= 24.0_f64.sqrt();

@@ -231,16 +231,29 @@ impl Data {
         if self.white_length().is_some() { Self::gaussian(width, self.inputs) } else { Ok(self.with_samples(width)) }
     }
 
+    /// The share of the energy of given rows that their mean carries.
+    fn mean_share(&self) -> Option<f64> {
+        let mean = self.rows()?.mean_axis(Axis(0))? / self.mean_square().sqrt();
+        Some(mean.dot(&mean) / self.inputs as f64)
+    }
+
+    /// Refuses given rows whose mean is so large that their features are far from normal vectors.
+    pub(super) fn refuse_dominant_mean(&self) -> Result<()> {
+        let Some(share) = self.mean_share() else { return Ok(()) };
+        let requirement = "at most 0.2 for a law of their size; centre the rows, or use `simulate`";
+        error::require(share <= DOMINANT_MEAN, "the share of the rows' energy in their mean", share, requirement)?;
+        Ok(())
+    }
+
     /// Says which directions dominate given rows, if a few do. The principle needs many to share the energy.
     pub(super) fn diagnosis(&self) -> Option<String> {
-        let rows = &**self.rows()? / self.mean_square().sqrt();
-        let mean = rows.mean_axis(Axis(0))?;
-        let mean_share = mean.dot(&mean) / self.inputs as f64;
+        let mean_share = self.mean_share()?;
         if mean_share > DOMINANT_MEAN {
             let percent = 100.0 * mean_share;
             return Some(format!("the data's mean is dominant, with {percent:.0}% of its energy; centre the rows"));
         }
 
+        let rows = &**self.rows()? / self.mean_square().sqrt();
         let short_side = if self.samples < self.inputs { rows.view() } else { rows.t() };
         let shares = linalg::gram((rows.len() as f64).recip(), short_side).ok()?;
         let directions = linalg::norm(linalg::flat(&shares)).powi(-2);

@@ -20,5 +20,6 @@ pub(super) fn refuse_rare_entries(model: &EquivalentModel, size: f64) -> Result<
 
 /// Refuses inputs whose variance lies in fewer `directions` than the `least` for which a law of this size holds.
 pub(super) fn refuse_few_inputs(directions: f64, least: f64) -> Result<()> {
-    if directions >= least { Ok(()) } else { Err(Error::TooFewInputs { directions, least }) }
+    // A count of directions comes from a quotient, so it is rounded.
+    if directions.round() >= least { Ok(()) } else { Err(Error::TooFewInputs { directions, least }) }
 }

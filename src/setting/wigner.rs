@@ -4,7 +4,7 @@ use rand::Rng;
 
 use super::{Inputs, Setting, TopEigenvalue, finite};
 use crate::ensemble::{Entries, Goe, Wigner};
-use crate::error::Result;
+use crate::error::{self, Result};
 use crate::law::Law;
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
@@ -17,6 +17,8 @@ const MOST_CORRECTION: f64 = 0.6;
 /// needs the expected number of those to be below `RARELY`.
 const LARGE_ENTRY: f64 = 0.5;
 const RARELY: f64 = 0.02;
+/// Up to this share of the variance, the diagonal acts like more noise, whatever its law.
+const MOST_DIAGONAL_SPREAD: f64 = 0.05;
 
 impl Setting for Wigner {
     fn size(&self) -> usize {
@@ -41,11 +43,16 @@ impl Setting for Wigner {
         }
     }
 
-    /// The diagonal's mean shifts the whole semicircle.
+    /// The diagonal's mean shifts the whole semicircle, and its variance widens it.
     fn finite_law(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Law> {
-        let model = self.equivalent_model(sigma)?;
+        let model = self.equivalent_model(&sigma)?;
         finite::refuse_rare_entries(&model, self.size() as f64)?;
-        model.law().affine(1.0, model.coefficients().diagonal_excess / (self.size() as f64).sqrt())
+        let spread = diagonal_variance(self, &sigma, &model) / self.size() as f64;
+        let requirement = "at most 0.05 for a law of this size; shrink the diagonal, or use `simulate`";
+        error::require(spread <= MOST_DIAGONAL_SPREAD, "the diagonal's share of the variance", spread, requirement)?;
+
+        let law = model.law().add_noise(model.deviation() * (spread - (self.size() as f64).recip()).max(0.0).sqrt())?;
+        law.affine(1.0, model.coefficients().diagonal_excess / (self.size() as f64).sqrt())
     }
 
     fn draws_from_inputs(&self) -> bool {
@@ -65,6 +72,14 @@ impl Setting for Wigner {
     }
 }
 
+/// s₂: the variance of σ on the diagonal over that elsewhere. It is 0 for a constant σ, and may be infinite.
+fn diagonal_variance(ensemble: &Wigner, sigma: &dyn Fn(f64) -> f64, model: &EquivalentModel) -> f64 {
+    let scale = ensemble.diagonal_variance().sqrt();
+    let mean = model.mean() + model.coefficients().diagonal_excess;
+    let square = |x: f64| ((sigma(scale * x) - mean) / model.deviation()).powi(2);
+    if model.deviation() == 0.0 { 0.0 } else { ensemble.entries().expectation(square).unwrap_or(f64::INFINITY) }
+}
+
 /// The top of the bulk is edge + √v·N^(−2/3)·TW₁, with
 ///
 /// ```text
@@ -80,11 +95,10 @@ fn edge_by_formula(ensemble: &Wigner, sigma: &(dyn Fn(f64) -> f64 + Sync)) -> Re
     let deviation = model.deviation();
     let diagonal_excess = model.coefficients().diagonal_excess;
 
-    let diagonal_scale = ensemble.diagonal_variance().sqrt();
     let standardised = |x: f64| (sigma(x) - model.mean()) / deviation;
     let moment = |function: &dyn Fn(f64) -> f64| ensemble.entries().expectation(function).unwrap_or(f64::INFINITY);
     let excess_kurtosis = moment(&|x| standardised(x).powi(4)) - 3.0;
-    let diagonal_variance = moment(&|x| (standardised(diagonal_scale * x) - diagonal_excess / deviation).powi(2));
+    let diagonal_variance = diagonal_variance(ensemble, sigma, &model);
     let spike = model.mean() * size.sqrt() / deviation;
 
     // Tracy and Widom's scale is N^(1/3) in units of √v/N.

@@ -90,6 +90,50 @@ fn where_no_finite_law_holds_the_cause_is_named() {
     let low_rank: Vec<f64> = (0..500).map(|rank| f64::from(rank < 5)).collect();
     fails!(Invariant::new(&low_rank).unwrap().finite_law(relu), Error::TooFewInputs { .. });
     fails!(Goe::new(500).unwrap().finite_law(|x| f64::from(x > 3.0)), Error::Unsupported { .. });
+    let heavy_diagonal = Wigner::new(500, Entries::Gaussian).unwrap().with_diagonal_variance(10.0).unwrap();
+    fails!(heavy_diagonal.finite_law(f64::exp), Error::InvalidParameter { .. });
+
+    let rows = goe(300, 1).into_array() * 300f64.sqrt();
+    let of_rows = |rows: gep::ndarray::Array2<f64>| RandomFeatures::new(Data::from_rows(&rows).unwrap(), 300).unwrap();
+    fails!(of_rows(rows.slice(gep::ndarray::s![.., ..8]).to_owned()).finite_law(tanh), Error::TooFewInputs { .. });
+    fails!(of_rows(&rows + 3.0).finite_law(relu), Error::InvalidParameter { .. });
+    assert_follows_finite_law(of_rows(rows), relu, 0.02);
+}
+
+#[track_caller]
+fn assert_follows_finite_law(setting: impl Setting, sigma: cases::Function, distance: f64) {
+    let pooled = setting.pooled_spectrum(sigma, 2000 / setting.size(), &mut rng(1)).unwrap();
+    let seen = setting.equivalent_model(sigma).unwrap().bulk(&pooled).ks_distance(&setting.finite_law(sigma).unwrap());
+    assert!(seen < distance, "{seen}");
+}
+
+#[test]
+fn a_wide_diagonal_and_a_few_samples_have_their_law() {
+    assert_follows_finite_law(
+        Wigner::new(500, Entries::Uniform).unwrap().with_diagonal_variance(20.0).unwrap(),
+        relu,
+        0.02,
+    );
+    // One eigenvalue is a tenth of this spectrum.
+    assert_follows_finite_law(RandomFeatures::new(Data::gaussian(10, 100).unwrap(), 1000).unwrap(), relu, 0.05);
+}
+
+#[test]
+fn a_report_says_how_far_the_own_size_is_from_the_limit() {
+    let cases: [(cases::Function, Box<dyn Setting>); 3] = [
+        (sigmoid, Box::new(kernel(Data::gaussian(256, 64)))),
+        (abs, Box::new(kernel(Data::spherical(400, 100)))),
+        (|x| x * x, Box::new(Goe::new(200).unwrap())),
+    ];
+    for (sigma, setting) in &cases {
+        let reported = gep::check(sigma).on(setting).budget(3.0).run().unwrap().gap_at_own_size().unwrap();
+        let model = setting.equivalent_model(sigma).unwrap();
+        let (law, bulk) = (model.law(), model.bulk(&setting.pooled_spectrum(sigma, 20, &mut rng(1)).unwrap()));
+        let gaps =
+            (1..20).map(|step| 0.05 * f64::from(step)).map(|level| (bulk.quantile(level) - law.quantile(level)).abs());
+        let real = gaps.fold(0.0, f64::max) / law.standard_deviation();
+        close(reported, real, 0.02 + 0.2 * real);
+    }
 }
 
 /// A GOE that says nothing about itself.

@@ -98,7 +98,10 @@ impl DrawnRows<'_> {
         let law = place.law_of(&self.kernel_law(&parts, &span, rank, &terms)?, isolated.len())?;
 
         let noise_share = if parts.beta == 0.0 { 0.0 } else { (parts.beta / parts.standard_deviation()).powi(2) };
-        self.with_spread_of_longer_side(law, norms::noise_spread(&parts, of_longer) * noise_share * noise_share)
+        let of_norms = norms::noise_spread(&parts, of_longer) * noise_share * noise_share;
+        // A short vector's mean square also varies by chance, and more than a normal vector's if its entries are heavy.
+        let of_entries = (parts.excess_kurtosis / rank as f64).clamp(0.0, 1.0);
+        self.with_spread_of_longer_side(law, of_norms + of_entries)
     }
 
     pub(super) fn shorter_side(&self) -> KernelPlace {

@@ -8,6 +8,7 @@ use super::drawn_rows::DrawnRows;
 use crate::ensemble::stream;
 use crate::error::{Error, Result};
 use crate::law::Law;
+use crate::linalg;
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
 use crate::setting::expected_kernel::expected_kernel;
@@ -20,7 +21,7 @@ const MOST_DRAWS: usize = 64;
 /// Above this rank, and with at least this many directions, the law from the coefficients serves. The norms' effects,
 /// which it has to first order only, are then small, and a kernel would take many seconds.
 const LARGE_RANK: usize = 4096;
-const MANY_DIRECTIONS: f64 = 1000.0;
+const MANY_DIRECTIONS: f64 = 200.0;
 /// Eigenvalues are known to 1e-13 of the largest. With the mean's this many times σ's variance, that is 1% of the bulk.
 const LARGEST_SPIKE: f64 = 1e11;
 /// With fewer inputs than this that count, the features of a smooth σ are far from normal vectors.
@@ -88,7 +89,7 @@ impl DrawnRows<'_> {
     pub(super) fn law_from_draws(&self, sigma: &(dyn Fn(f64) -> f64 + Sync)) -> Result<Law> {
         let coefficients = EquivalentModel::with_input_variance(sigma, self.data.mean_square())?;
         let rank = self.shape.rank();
-        finite::refuse_rare_entries(&coefficients, (self.shape.size as f64 * self.shape.other as f64).sqrt())?;
+        finite::refuse_rare_entries(&coefficients, self.shape.geometric_mean())?;
         let is_concentrated = self.refuse_few_directions(&coefficients).is_err();
         if rank > LARGE_RANK && self.data.directions() >= MANY_DIRECTIONS && !is_concentrated {
             return self.law_from_coefficients(&coefficients);
@@ -98,17 +99,25 @@ impl DrawnRows<'_> {
         finite::refuse_few_inputs(self.data.breadth(), LEAST_BREADTH)?;
 
         // Where there is no model to list the outliers, the mean's is the only one.
-        let most_outliers = match is_concentrated {
-            true => usize::from(coefficients.mean() != 0.0),
-            false => self.model(&coefficients)?.outliers(self.shape.size).len(),
-        };
+        let model = (!is_concentrated).then(|| self.model(&coefficients)).transpose()?;
+        let outliers = model.as_ref().map(|model| model.outliers(self.shape.size));
+        let most_outliers = outliers.as_ref().map_or(usize::from(coefficients.mean() != 0.0), Vec::len);
+        let top_edge = model.map_or(f64::INFINITY, |model| model.law().support().1);
+        let has_mean_outlier =
+            coefficients.mean() != 0.0 && outliers.iter().flatten().any(|&position| position > top_edge);
         let place = self.shorter_side();
+        linalg::check_shape(rank, rank)?;
         let draws = POOLED_EIGENVALUES.div_ceil(rank).min(MOST_DRAWS);
         let mut pooled = Vec::new();
         for draw in 0..draws {
             let eigenvalues = kernel_eigenvalues(&self.draw_kernel(sigma, place, draw)?)?;
             let isolated = if most_outliers == 0 { Isolated::default() } else { place.whole_law(&eigenvalues)?.1 };
-            pooled.extend(isolated.truncated(most_outliers).remove_from(&eigenvalues));
+            let mut bulk = isolated.truncated(most_outliers).remove_from(&eigenvalues);
+            // Among a few eigenvalues none counts as isolated, but the mean's outlier is still one.
+            if bulk.len() == rank && rank > 1 && has_mean_outlier {
+                bulk.pop();
+            }
+            pooled.extend(bulk);
         }
         let law = place.law(&pooled, rank - pooled.len().div_ceil(draws))?;
         self.with_noise_of_longer_side(law, &coefficients, place)

@@ -12,7 +12,12 @@ use crate::linalg;
 use crate::matrix::Symmetric;
 use crate::model::{EquivalentModel, RowKernel};
 use crate::setting::expected_kernel::expected_kernel;
+use crate::setting::finite;
 use crate::setting::inputs::gram;
+
+/// The least (tr √S)²/tr S of the rows' Gram matrix S for which their law is given as that of their size. It is twice that
+/// for random data, whose law also allows for the weights' norms.
+const LEAST_BREADTH: f64 = 20.0;
 
 pub(super) const NOT_COEFFICIENTS: Error = Error::Unsupported {
     request: "a model of three coefficients on given rows",
@@ -45,6 +50,16 @@ impl GivenRows<'_> {
         };
         let model = coefficients.with_prediction(bulk, move |_| isolated.positions.clone());
         Ok(model.with_row_kernel(RowKernel::new(self.rows.clone(), kernel)?))
+    }
+
+    /// Refuses rows that span so few directions that their features are far from normal vectors.
+    pub(super) fn refuse_few_inputs(&self) -> Result<()> {
+        let (samples, inputs) = self.rows.dim();
+        let short_side = if samples < inputs { self.rows.view() } else { self.rows.t() };
+        let squares = linalg::eigenvalues(linalg::gram(1.0, short_side)?.view())?;
+        let singular_values: Vec<f64> = squares.iter().map(|square| square.max(0.0).sqrt()).collect();
+        let breadth = (singular_values.iter().sum::<f64>() / linalg::norm(&singular_values)).powi(2);
+        finite::refuse_few_inputs(breadth, LEAST_BREADTH)
     }
 
     pub(super) fn sample_twin<R: Rng + ?Sized>(&self, model: &EquivalentModel, rng: &mut R) -> Result<Symmetric> {

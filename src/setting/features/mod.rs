@@ -14,7 +14,7 @@ use rand::Rng;
 use super::data::RowsAndWeights;
 use super::expected_kernel::expected_kernel;
 use super::resize::scale;
-use super::{Convergence, Data, InputMoments, Inputs, Setting};
+use super::{Convergence, Data, InputMoments, Inputs, Setting, finite};
 use crate::ensemble::Entries;
 use crate::error::{self, Error, Result};
 use crate::law::Law;
@@ -67,6 +67,11 @@ impl Shape {
     /// The size of the smaller Gram matrix, which bounds the rank.
     fn rank(self) -> usize {
         self.size.min(self.other)
+    }
+
+    /// The size of a square matrix in which a single entry weighs as much.
+    fn geometric_mean(self) -> f64 {
+        (self.size as f64 * self.other as f64).sqrt()
     }
 
     /// What is left of both dimensions once some outliers have each taken one.
@@ -251,11 +256,17 @@ impl Setting for RandomFeatures {
     }
 
     /// For random data it draws the rows of the factor's shorter side a few times, and takes their exact kernels. That
-    /// holds for any covariance. For given rows it is the model's own law.
+    /// holds for any covariance. For given rows it is the model's own law, where that is known to hold.
     fn finite_law(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Law> {
         match self.theory() {
             Theory::Drawn(theory) => theory.law_from_draws(&sigma),
-            Theory::Given(_) => Ok(self.equivalent_model(sigma)?.law()),
+            Theory::Given(theory) => {
+                self.data.refuse_dominant_mean()?;
+                theory.refuse_few_inputs()?;
+                let model = self.equivalent_model(sigma)?;
+                finite::refuse_rare_entries(&model, self.shape().geometric_mean())?;
+                Ok(model.law())
+            }
         }
     }
 
