@@ -62,7 +62,7 @@ def entry(f: Piecewise, first: float, second: float, angle: float) -> float:
     return math.fsum(integrate.fixed_quad(np.vectorize(integrand), low, high, n=40)[0] for low, high in spans)
 
 
-def cases(count: int = 8) -> list[dict[str, float | str]]:
+def cases(count: int = 8) -> list[dict[str, object]]:
     """Scales from 0.2 to 4 that are often close, and angles from 1e-6 to 0.6, a fifth of them from a straight one."""
     draw = random.Random(0)
     found = []
