@@ -25,6 +25,8 @@ pub(crate) const SINGLE_ROUNDING: f64 = 16.0 * f32::EPSILON as f64;
 
 /// Rounding scatters a multiple eigenvalue to both sides. It may reach this many times further on one than on the other.
 const SCATTER_RATIO: f64 = 16.0;
+/// It may also fall on one side only, and then reaches this many units of rounding of the largest eigenvalue.
+const LEAST_SCATTER: f64 = 4.0 * f64::EPSILON;
 
 /// The eigenvalues of a matrix, or of several, as a distribution with equal mass on each.
 ///
@@ -164,7 +166,10 @@ impl Spectrum {
     ///
     /// Where rounding alone has made the least eigenvalue negative, the null space is an atom at exactly 0.
     pub fn law(&self) -> Law {
-        match self.scatter(self.eigenvalues[0], 1.0).filter(|scatter| scatter.centre == 0.0) {
+        match self
+            .scatter(self.eigenvalues[0], 1.0)
+            .filter(|scatter| scatter.centre == 0.0 && self.eigenvalues[0] < 0.0)
+        {
             Some(scatter) => {
                 let gathered: Vec<f64> = self.eigenvalues.iter().map(|&x| scatter.gather(x)).collect();
                 Law::empirical(&gathered).expect("the eigenvalues were checked")
@@ -173,20 +178,23 @@ impl Spectrum {
         }
     }
 
-    /// The scatter around a whole number that explains an `extreme` eigenvalue just beyond it, if rounding can.
+    /// The scatter around a whole number that explains an `extreme` eigenvalue on it or just beyond it, if rounding can.
     /// `inwards` is the sign of the direction towards the other eigenvalues.
     fn scatter(&self, extreme: f64, inwards: f64) -> Option<Scatter> {
         // Adding 0 turns −0 into 0.
         let centre = extreme.round() + 0.0;
         let overshoot = inwards * (centre - extreme);
-        let radius = self.resolution.min(SCATTER_RATIO * overshoot);
-        (0.0 < overshoot && overshoot <= self.resolution).then_some(Scatter { centre, radius })
+        let least = LEAST_SCATTER * linalg::largest_magnitude(&self.eigenvalues);
+        let radius = self.resolution.min(least.max(SCATTER_RATIO * overshoot));
+        (0.0..=self.resolution).contains(&overshoot).then_some(Scatter { centre, radius })
     }
 
     /// `function`, but with the eigenvalues that rounding has scattered around an end of its domain put on that end.
     pub(crate) fn within_domain(&self, function: impl Fn(f64) -> f64) -> impl Fn(f64) -> f64 {
-        let beyond_domain =
-            |extreme: f64, inwards| self.scatter(extreme, inwards).filter(|_| function(extreme).is_nan());
+        let beyond_domain = |extreme: f64, inwards: f64| {
+            self.scatter(extreme, inwards)
+                .filter(|scatter| function(scatter.centre - inwards * scatter.radius).is_nan())
+        };
         let lower = beyond_domain(self.eigenvalues[0], 1.0);
         let upper = beyond_domain(self.eigenvalues[self.eigenvalues.len() - 1], -1.0);
         move |x| function(lower.iter().chain(&upper).fold(x, |x, scatter| scatter.gather(x)))
@@ -225,7 +233,7 @@ impl Spectrum {
     /// The mean of a test function over the eigenvalues, tr f(M)/N.
     ///
     /// Where the function's domain ends at a whole number, as for √x or arccos x, and rounding alone has put an
-    /// eigenvalue beyond it, the eigenvalues scattered around that number count as equal to it.
+    /// eigenvalue on or beyond it, the eigenvalues scattered around that number count as equal to it.
     ///
     /// # Errors
     ///

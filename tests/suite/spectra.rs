@@ -59,6 +59,8 @@ fn rounding_beyond_a_domain_is_no_error() {
     let ones = Symmetric::from_array(&Array2::ones((5, 5))).unwrap().spectrum().unwrap();
     close(ones.expectation(f64::sqrt).unwrap(), 5f64.sqrt() / 5.0, 1e-15);
 
+    close(esd(&[0.0, 0.0, 2e-16, 4.0]).expectation(f64::sqrt).unwrap(), 0.5, 1e-15);
+
     // A projection has both ends of the domain as eigenvalues.
     let projection = esd(&[-2e-16, 1e-16, 1.0 - 2e-16, 1.0 + 4e-16]);
     assert_eq!(projection.expectation(|x| (x * (1.0 - x)).sqrt()).unwrap(), 0.0);
