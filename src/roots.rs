@@ -40,9 +40,14 @@ impl Bracket {
         let b = self.opposite.x;
 
         // The least step from either end, as a fraction of the bracket.
-        let least = tolerance.max(f64::EPSILON * self.root().abs()).max(f64::MIN_POSITIVE) / (b - a).abs();
+        let least = at_least(f64::EPSILON * self.root().abs(), at_least(tolerance, f64::MIN_POSITIVE)) / (b - a).abs();
         let is_open = least < 0.5 && self.newest.value != 0.0;
-        is_open.then(|| (a + self.fraction.clamp(least, 1.0 - least) * (b - a)).max(a.min(b)).min(a.max(b)))
+        is_open.then(|| {
+            let x = a + self.fraction.clamp(least, 1.0 - least) * (b - a);
+
+            // Rounding can carry the point past an end.
+            at_most(at_least(x, at_most(a, b)), at_least(a, b))
+        })
     }
 
     /// Narrows the bracket with the function's `value` at `x`.
@@ -76,6 +81,17 @@ impl Bracket {
         if self.newest.value.abs() <= self.opposite.value.abs() { self.newest.x } else { self.opposite.x }
     }
 
+    /// This bracket, with its first look where the chord is 0. That saves steps on a nearly straight function.
+    pub(crate) fn along_chord(self) -> Self {
+        Self { fraction: self.newest.value / (self.newest.value - self.opposite.value), ..self }
+    }
+
+    /// The root of `function`, to the last bit. Without a sign change, the better end.
+    pub(crate) fn root_or_end(self, function: impl FnMut(f64) -> f64) -> f64 {
+        let has_one_sign = (self.newest.value < 0.0) == (self.opposite.value < 0.0);
+        if has_one_sign || self.opposite.value == 0.0 { self.root() } else { self.solve(function, 0.0) }
+    }
+
     /// The root of `function` in this bracket.
     pub(crate) fn solve(mut self, mut function: impl FnMut(f64) -> f64, tolerance: f64) -> f64 {
         while let Some(x) = self.next(tolerance) {
@@ -85,12 +101,23 @@ impl Bracket {
     }
 }
 
+/// [`f64::max`] for a `bound` that is not NaN, which takes one instruction instead of several.
+#[inline]
+fn at_least(x: f64, bound: f64) -> f64 {
+    if x > bound { x } else { bound }
+}
+
+/// [`f64::min`] for a `bound` that is not NaN.
+#[inline]
+fn at_most(x: f64, bound: f64) -> f64 {
+    if x < bound { x } else { bound }
+}
+
 /// The root of `function` between `a` and `b`, to the last bit. Without a sign change, the better end.
 pub(crate) fn between(mut function: impl FnMut(f64) -> f64, a: f64, b: f64) -> f64 {
     let fa = function(a);
     let fb = function(b);
-    let bracket = Bracket::new((a, fa), (b, fb));
-    if (fa < 0.0) == (fb < 0.0) || fb == 0.0 { bracket.root() } else { bracket.solve(function, 0.0) }
+    Bracket::new((a, fa), (b, fb)).root_or_end(function)
 }
 
 #[cfg(test)]

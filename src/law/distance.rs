@@ -110,6 +110,7 @@ impl<'a> Stretch<'a> {
     }
 
     /// D at `x`. At the upper end it is the limit from below.
+    #[inline]
     pub(crate) fn difference(&self, x: f64) -> f64 {
         let second = self.second_level.unwrap_or_else(|| self.cdf(self.second, x));
         self.first.cdf(x) - second - self.jump(self.first, x)
@@ -121,6 +122,7 @@ impl<'a> Stretch<'a> {
     }
 
     /// The mass of an atom at `x` that belongs to the next stretch.
+    #[inline]
     fn jump(&self, law: &Law, x: f64) -> f64 {
         if x == self.high { law.mass_at(x) } else { 0.0 }
     }

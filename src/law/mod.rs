@@ -235,9 +235,11 @@ impl Law {
 /// 1/z, without the overflow or underflow of |z|².
 #[inline]
 pub(crate) fn reciprocal(z: Complex64) -> Complex64 {
-    if z.norm_sqr().is_normal() {
-        return z.inv();
-    }
+    if (f64::MIN_POSITIVE..f64::INFINITY).contains(&z.norm_sqr()) { z.inv() } else { rescaled_reciprocal(z) }
+}
+
+#[cold]
+fn rescaled_reciprocal(z: Complex64) -> Complex64 {
     let unit = linalg::binary_scale(z.re.abs().max(z.im.abs()));
     (z / unit).inv() / unit
 }

@@ -56,7 +56,7 @@ impl Stage {
     /// | Poisson | w + R(g) | g |
     /// | covariance | w(1 + ct) | g/(1 + ct) |
     /// | Gram | w(r + t) | 1/(rw) |
-    #[inline]
+    #[inline(always)]
     fn apply(self, input: Jet) -> Jet {
         let Jet { z: w, dz: dw, g, dg, t, dt } = input;
 
@@ -214,6 +214,7 @@ impl Curve {
     /// The point at `u`, and whether every stage's argument is on the right side of the axis.
     ///
     /// Of all the roots of z(u) = z, exactly one passes.
+    #[inline]
     pub(super) fn on_branch(&self, u: Complex64) -> (Jet, bool) {
         let mut side = self.orientation;
         let mut passes = true;

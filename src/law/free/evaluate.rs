@@ -7,7 +7,6 @@ use std::ops::RangeInclusive;
 
 use num_complex::Complex64;
 
-use super::curve::Jet;
 use super::{Band, Chain, solve};
 
 /// Beside an edge the density goes as a power of the distance, from the steepest hard edge to a square root.
@@ -36,7 +35,6 @@ const NEAR_AXIS: f64 = 1e-9;
 struct Solution {
     x: f64,
     u: Complex64,
-    jet: Jet,
 }
 
 impl Chain {
@@ -55,8 +53,10 @@ impl Chain {
 
     pub(in crate::law) fn pdf(&self, x: f64) -> f64 {
         let density = |point: &Solution| {
+            let jet = self.curve.at(point.u);
+
             // Beside an atom at 0, G is nearly real and huge, and xG − 1 has the better imaginary part.
-            let imaginary = if self.null_mass() > 0.0 { point.jet.t.im / point.x } else { point.jet.g.im };
+            let imaginary = if self.null_mass() > 0.0 { jet.t.im / point.x } else { jet.g.im };
             imaginary.abs() / PI
         };
         let (_, band) = self.locate(x);
@@ -87,13 +87,10 @@ impl Chain {
     ) -> f64 {
         let edge = band.nearest_edge(x);
         let width = band.width();
-        let solve = |x: f64| {
-            let u = solve::in_band(&self.curve, band, x);
-            Solution { x, u, jet: self.curve.at(u) }
-        };
+        let solve = |x: f64| Solution { x, u: solve::in_band(&self.curve, band, x) };
         let is_clear = |point: &Solution| {
             let distance = (point.x - edge).abs();
-            distance > INTERIOR * width || (point.jet.z - point.x).l1_norm() < CLEAR * distance
+            distance > INTERIOR * width || (self.curve.at(point.u).z - point.x).l1_norm() < CLEAR * distance
         };
 
         let mut near = solve(x);

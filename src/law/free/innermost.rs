@@ -6,7 +6,7 @@ use super::curve::Jet;
 use crate::linalg::vectorized;
 
 /// This many atoms are summed side by side, which lets the compiler use vector instructions.
-const LANES: usize = 8;
+const LANES: usize = 4;
 
 #[derive(Clone, Debug)]
 pub(super) struct Innermost {
@@ -42,7 +42,7 @@ impl Innermost {
         self.locations.iter().copied().zip(self.masses.iter().copied()).chain(null)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn at(&self, u: Complex64) -> Jet {
         let (location_blocks, last_locations) = self.locations.as_chunks();
         let (mass_blocks, last_masses) = self.masses.as_chunks();
@@ -63,6 +63,7 @@ impl Innermost {
     }
 }
 
+#[inline(never)]
 fn sum_blocks(u: Complex64, locations: &[[f64; LANES]], masses: &[[f64; LANES]]) -> Sums {
     vectorized(
         #[inline(always)]
@@ -75,6 +76,9 @@ fn sum_blocks(u: Complex64, locations: &[[f64; LANES]], masses: &[[f64; LANES]])
                     }
                 }
             }
+
+            // Seeing the totals, the compiler would pair real with imaginary parts in its vectors, not lane with lane.
+            let sums = std::hint::black_box(sums);
             sums.map(|lanes| lanes.iter().sum())
         },
     )

@@ -12,7 +12,7 @@ use num_complex::Complex64;
 use super::interpolant::Interpolant;
 use super::{reciprocal, semicircle};
 use crate::error::Result;
-use crate::roots;
+use crate::roots::Bracket;
 
 /// Values this close, relative to σ's magnitude, are the two sides of a kink rather than of a jump.
 const JOINED: f64 = 1e-11;
@@ -34,6 +34,8 @@ struct Piece {
     /// The end at which σ is greatest.
     top: Point,
     mass: f64,
+    /// The polynomial at `bottom` and `top`, whose own heights may have been moved to meet a neighbour's.
+    end_values: [f64; 2],
 }
 
 /// A point of the graph y = σ(x).
@@ -48,12 +50,15 @@ impl Piece {
         let mut ends = [left, right];
         ends.sort_by(|a, b| a.y.total_cmp(&b.y));
         let [bottom, top] = ends;
-        Self { polynomial, bottom, top, mass: mass_between(left.x, right.x) }
+        let end_values = ends.map(|end| polynomial.value(end.x));
+        Self { polynomial, bottom, top, mass: mass_between(left.x, right.x), end_values }
     }
 
     /// The x at which σ is `y`.
     fn preimage(&self, y: f64) -> f64 {
-        roots::between(|x| self.polynomial.value(x) - y, self.bottom.x, self.top.x)
+        let [at_bottom, at_top] = self.end_values;
+        let bracket = Bracket::new((self.bottom.x, at_bottom - y), (self.top.x, at_top - y));
+        bracket.along_chord().root_or_end(|x| self.polynomial.value(x) - y)
     }
 
     fn covers(&self, y: f64) -> bool {
