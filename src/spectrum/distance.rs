@@ -91,6 +91,9 @@ impl Spectrum {
         };
         let gap_with_atoms = |(rank, &x): (usize, &f64)| {
             let level = law.cdf(x);
+            if law.atoms().is_empty() {
+                return gap(rank, level, level);
+            }
             gap(rank, level - law.mass_of_atoms((x - slack).next_down(), x), level + law.mass_of_atoms(x, x + slack))
         };
         let gaps: Vec<f64> = self.eigenvalues.par_iter().enumerate().with_min_len(256).map(gap_with_atoms).collect();
@@ -102,11 +105,14 @@ impl Spectrum {
         };
 
         // A pile only narrows a gap, so it is looked for only at the gaps that could still be the widest.
-        let mut ranks: Vec<usize> = (0..gaps.len()).collect();
+        let leader = (0..gaps.len()).max_by(|&a, &b| gaps[a].total_cmp(&gaps[b]));
+        let at_least = leader.map_or(0.0, gap_with_piles).max(0.0);
+        let mut ranks: Vec<usize> = (0..gaps.len()).filter(|&rank| gaps[rank] > at_least).collect();
         ranks.sort_by(|&a, &b| gaps[b].total_cmp(&gaps[a]));
+
         let widen =
             |widest: f64, rank: usize| if gaps[rank] > widest { widest.max(gap_with_piles(rank)) } else { widest };
-        ranks.into_iter().fold(0.0, widen)
+        ranks.into_iter().fold(at_least, widen)
     }
 
     /// The Wasserstein distance W₁: the area between the two distribution functions, in the eigenvalues' units.
