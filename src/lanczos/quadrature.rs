@@ -14,7 +14,7 @@ use crate::matrix::Operator;
 use crate::probes::{apply_to_rows, check_symmetry, probe_generator, sign_probes};
 use crate::progress::{Callback, Progress};
 
-/// Each probe's rule comes from a dense eigenproblem with one row a step.
+/// Each probe's rule comes from an eigenproblem with one row a step.
 const MAX_STEPS: usize = 2000;
 /// The probes keep their earliest vectors, up to this many numbers in all: 32 MiB.
 const KEPT_NUMBERS: usize = 1 << 22;

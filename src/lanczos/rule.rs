@@ -13,7 +13,7 @@ use std::ops::RangeInclusive;
 
 use super::recurrence::Jacobi;
 use crate::error::Result;
-use crate::linalg;
+use crate::linalg::{self, Tridiagonal};
 
 /// Weights are raised to this, so that their ratios exist.
 const LEAST_WEIGHT: f64 = 1e-300;
@@ -58,16 +58,12 @@ pub(super) struct Gauss {
 impl Gauss {
     pub(super) fn new(jacobi: &Jacobi) -> Result<Self> {
         let last = jacobi.steps() - 1;
-        let mut matrix = linalg::zeros(last + 1, last + 1)?;
-        matrix.diag_mut().assign(&ndarray::aview1(&jacobi.diagonal));
-        for (i, &entry) in jacobi.beside[..last].iter().enumerate() {
-            matrix[[i, i + 1]] = entry;
-            matrix[[i + 1, i]] = entry;
-        }
+        let matrix = Tridiagonal::new(jacobi.diagonal.clone(), jacobi.beside[..last].to_vec());
+        let pairs = matrix.eigenvector_ends()?;
 
-        let (positions, vectors) = linalg::eigenpairs(matrix.view())?;
-        let weights = vectors.row(0).iter().map(|entry| (entry * entry).max(LEAST_WEIGHT)).collect();
-        let residuals = vectors.row(last).iter().map(|entry| jacobi.beside[last] * entry.abs()).collect();
+        let positions = pairs.iter().map(|pair| pair.value).collect();
+        let weights = pairs.iter().map(|pair| pair.first.powi(2).max(LEAST_WEIGHT)).collect();
+        let residuals = pairs.iter().map(|pair| jacobi.beside[last] * pair.last.abs()).collect();
         Ok(Self { positions, weights, residuals })
     }
 

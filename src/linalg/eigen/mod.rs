@@ -8,6 +8,7 @@
 
 mod band;
 mod bulge;
+mod ends;
 mod householder;
 mod invariants;
 mod reflector;

@@ -56,7 +56,7 @@ impl Tridiagonal {
         discs.fold((f64::MAX, f64::MIN), |(low, high), (d, radius)| (low.min(d - radius), high.max(d + radius)))
     }
 
-    fn scale(&self) -> f64 {
+    pub(super) fn scale(&self) -> f64 {
         binary_scale(largest_magnitude(&self.diagonal).max(largest_magnitude(&self.beside)))
     }
 
