@@ -184,7 +184,7 @@ pub fn correlated(samples: usize, inputs: usize, decay: f64) -> Result<Named<Dat
     Ok(named(format!("covariance 1/k^{decay:.2}, {samples} × {inputs}"), data))
 }
 
-/// Centred rows of unequal norms, in enough directions for their twin to be their model.
+/// Centred rows of unequal norms, in enough directions for their twin to be close to them.
 pub fn given_rows(rng: &mut ChaCha8Rng) -> Result<Named<Data>> {
     let samples = rng.random_range(200..400);
     let inputs = rng.random_range(150..600);

@@ -83,15 +83,15 @@ fn random_cases(cases: impl Iterator<Item = Result<Case>>, right: Verdict) -> Re
 fn sweep() -> Result<bool> {
     println!("\nTrue models\n");
     let true_models = random_cases((0..TRUE_MODELS).map(Case::true_model), Verdict::Equivalent)?;
-    // Given rows have no limit, so their true gap is small but not 0.
-    let with_limit = true_models.iter().filter(|outcome| outcome.0 != Kind::GivenRows).map(|outcome| &outcome.1);
-    let with_intervals: Vec<&Report> = with_limit.filter(|report| !report.statistics().is_empty()).collect();
+    // Given rows have no limit. Their gap from the twin is not 0, and can pass the tolerance, so they are only listed.
+    let with_limit = || true_models.iter().filter(|outcome| outcome.0 != Kind::GivenRows).map(|outcome| &outcome.1);
+    let with_intervals: Vec<&Report> = with_limit().filter(|report| !report.statistics().is_empty()).collect();
     let covering = with_intervals.iter().filter(|report| sweep::covers_zero(report)).count();
     println!("\nAll intervals hold 0 in {covering} of the {} reports with intervals for a limit", with_intervals.len());
 
     println!("\nFalse claims\n");
     let false_claims = random_cases((0..FALSE_CLAIMS).map(Case::false_claim), Verdict::NotEquivalent)?;
-    let refuted = count(true_models.iter().map(|outcome| &outcome.1), Verdict::NotEquivalent);
+    let refuted = count(with_limit(), Verdict::NotEquivalent);
     let confirmed = count(false_claims.iter().map(|outcome| &outcome.1), Verdict::Equivalent);
     Ok(refuted + confirmed == 0 && covering as f64 >= LEAST_COVERAGE * with_intervals.len() as f64)
 }

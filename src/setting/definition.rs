@@ -243,7 +243,7 @@ pub trait Setting: Sync + Erased {
     /// The law of the largest eigenvalue of the bulk, at the setting's own dimensions.
     ///
     /// It tells signal from noise. Wigner matrices have a formula. By default it is [calibrated](TopEigenvalue::calibrate)
-    /// on 400 real draws.
+    /// on 800 real draws.
     ///
     /// ```
     /// use gep::{Goe, activation::relu, prelude::*, rand::rngs::ChaCha8Rng};

@@ -12,7 +12,7 @@ use crate::spectrum::Spectrum;
 use crate::tracy_widom::TracyWidom;
 
 /// Draws that are skewed beyond this have a heavier tail than Tracy and Widom's law, whose skewness is 0.29. The excess
-/// is three standard errors for the default number of draws.
+/// is four standard errors for the default number of draws.
 const HEAVY_SKEWNESS: f64 = 0.7;
 /// Fewer draws say next to nothing about the spread.
 const LEAST_DRAWS: usize = 10;
@@ -37,9 +37,9 @@ enum Shape {
 }
 
 impl TopEigenvalue {
-    /// The draws of a default calibration. They fix the 95% quantile to a twelfth of a standard deviation, which moves
-    /// the level of a 5% test by under 0.8 points.
-    pub const DRAWS: usize = 400;
+    /// The draws of a default calibration. They fix the 95% quantile to a sixteenth of a standard deviation, which moves
+    /// the level of a 5% test by about 0.6 points.
+    pub const DRAWS: usize = 800;
 
     pub(super) const REQUEST: &str = "the law of the largest eigenvalue";
 

@@ -152,7 +152,7 @@ impl Setting for Plain {
 #[test]
 fn a_users_setting_has_the_limit_law_and_a_calibrated_edge() {
     assert_eq!(Plain.finite_law(relu).unwrap().support(), gep::equivalent_model(relu).unwrap().law().support());
-    // The calibration's 95% quantile has a standard error of a twelfth of the deviation.
+    // The calibration's 95% quantile has a standard error of a sixteenth of the deviation.
     let formula = Goe::new(120).unwrap().top_eigenvalue(relu, &mut rng(1)).unwrap();
     let calibrated = Plain.top_eigenvalue(relu, &mut rng(1)).unwrap();
     let deviation = formula.quantile(0.84) - formula.quantile(0.5);
@@ -170,7 +170,7 @@ fn the_edge_of_a_goe_is_tracy_and_widoms() {
 
 #[test]
 fn a_five_percent_test_has_its_level_in_every_setting() {
-    // The calibration and the 1000 null draws each add about 0.7 points of noise, so a false alarm needs over 3 of both.
+    // The calibration and the 1000 null draws each add at most 0.7 points of noise, so a false alarm needs over 3 of both.
     for index in 1002..1008 {
         let case = edge::measure(index, 1000).unwrap();
         assert!((0.02..0.09).contains(&case.level), "{}: {}", case.name, case.level);
