@@ -105,7 +105,7 @@ impl Entries {
         dot(flat(&self.inputs), flat(&self.outputs)) * (self.unscaling().powi(2) / self.count())
     }
 
-    /// How far the inputs' mean square, and their mean products of two squares, are from the exact expectations.
+    /// How far the inputs' mean square, mean fourth power and mean products of two squares are from the exact expectations.
     pub(super) fn controls(&self, variance: f64, exact: InputMoments) -> Vec<f64> {
         let (rows, columns) = self.inputs.dim();
         let standardising = self.unscaling() / variance.sqrt();
@@ -125,6 +125,7 @@ impl Entries {
         let mean_of_pairs =
             |squared_sums: f64, partners: usize| (squared_sums - fourth_powers) / (self.count() * partners as f64);
         let mut controls = vec![dot(&column_sums, &ones) / self.count() - 1.0];
+        controls.push(fourth_powers / self.count() - exact.kurtosis);
         if self.form == Form::Symmetric {
             controls.push(mean_of_pairs(squared_row_sums, rows - 2) - exact.along_row);
         } else if rows.min(columns) > 1 {

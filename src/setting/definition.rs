@@ -273,6 +273,8 @@ pub trait Setting: Sync + Erased {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct InputMoments {
+    /// E Pᵢⱼ⁴/v².
+    pub kurtosis: f64,
     /// E Pᵢⱼ²Pᵢₖ²/v² for two different entries of one row.
     pub along_row: f64,
     /// The same for two different entries of one column.
@@ -280,8 +282,8 @@ pub struct InputMoments {
 }
 
 impl InputMoments {
-    /// The moments along a row and along a column. Both are 1 for independent entries.
-    pub fn new(along_row: f64, along_column: f64) -> Self {
-        Self { along_row, along_column }
+    /// The kurtosis, and the moments along a row and along a column. Independent normal entries have 3, 1 and 1.
+    pub fn new(kurtosis: f64, along_row: f64, along_column: f64) -> Self {
+        Self { kurtosis, along_row, along_column }
     }
 }

@@ -4,6 +4,7 @@ use rand::Rng;
 
 use super::convergence::least_size;
 use super::inner_products::Length;
+use super::norms::NORMAL_KURTOSIS;
 use super::zero_diagonal::Dependence;
 use super::{Convergence, Data, InputMoments, Inputs, Setting, finite, harmonics};
 use crate::error::{self, Error, Result};
@@ -132,7 +133,10 @@ impl Setting for InnerProductKernel {
     }
 
     fn input_moments(&self, size: usize) -> Option<InputMoments> {
-        let pair = 1.0 + self.resized(size).ok()?.data.norm_variance();
-        Some(InputMoments::new(pair, pair))
+        let data = self.resized(size).ok()?.data;
+        let pair = 1.0 + data.norm_variance();
+        let inputs = data.inputs() as f64;
+        let of_direction = if data.white_length() == Some(Length::Fixed) { inputs / (inputs + 2.0) } else { 1.0 };
+        Some(InputMoments::new(NORMAL_KURTOSIS * pair * of_direction, pair, pair))
     }
 }

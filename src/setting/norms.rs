@@ -6,6 +6,8 @@
 
 use crate::model::Coefficients;
 
+/// The fourth moment of a standard normal variable.
+pub(super) const NORMAL_KURTOSIS: f64 = 3.0;
 /// The first-order change of the noise's variance is trusted up to this factor, either way.
 const MOST_CHANGE: f64 = 2.0;
 /// A term whose variance is below this share of its squared mean is taken as a constant.

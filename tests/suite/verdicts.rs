@@ -308,3 +308,31 @@ fn eigenvalues_that_underflow_are_refused() {
     fails!(check(|x| 1e-150 * sign(x)).on(features).run(), Error::InvalidParameter { .. });
     fails!(check(|x| 1e-295 * sign(x)).run(), Error::InvalidParameter { .. });
 }
+
+/// A control variate whose mean is not 0 would shift every gap. At these few inputs, an error of order 1/d shows.
+#[test]
+fn control_variates_have_mean_zero() {
+    use gep::experiment::Subject;
+
+    let mut rng = rng(1);
+    let covariance = diagonal(&[0.5, 1.0, 3.0].repeat(3));
+    let features = |data: Result<Data>, side| RandomFeatures::new(data.unwrap(), 14).unwrap().with_side(side);
+    let settings: [Box<dyn Setting>; 5] = [
+        Box::new(kernel(12, 5)),
+        Box::new(InnerProductKernel::new(Data::spherical(12, 5).unwrap()).unwrap()),
+        Box::new(features(Data::gaussian(12, 5), Side::Samples)),
+        Box::new(features(Data::spherical(12, 5), Side::Features)),
+        Box::new(features(Data::with_covariance(12, &covariance.view()), Side::Samples)),
+    ];
+    for setting in settings {
+        let experiment = setting.experiment(&tanh, None).unwrap();
+        let draws: Vec<_> = (0..4000).map(|_| experiment.observe(setting.size(), &mut rng).unwrap().controls).collect();
+        assert!(draws[0].len() >= 3);
+        for index in 0..draws[0].len() {
+            let mean = gep::Estimate::from_draws(draws.iter().map(|controls| controls[index]));
+            assert_agrees(mean, 0.0);
+        }
+        let of_kurtosis = gep::Estimate::from_draws(draws.iter().map(|controls| controls[1]));
+        assert!(!agrees(of_kurtosis, 0.5));
+    }
+}

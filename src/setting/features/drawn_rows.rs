@@ -15,7 +15,7 @@ use crate::setting::data::Source;
 use crate::setting::inner_products::Length;
 use crate::setting::isolated::{Isolated, Origin, Search};
 use crate::setting::low_rank::{self, Block};
-use crate::setting::norms::{self, NEGLIGIBLE_SPREAD};
+use crate::setting::norms::{self, NEGLIGIBLE_SPREAD, NORMAL_KURTOSIS};
 use crate::setting::resize::resample;
 
 /// A covariance is concentrated once its variance lies in fewer than one in this many of the directions that
@@ -23,7 +23,6 @@ use crate::setting::resize::resample;
 const CONCENTRATED: f64 = 2.0;
 /// The checker's rule for rare entries and its windows of ranks need this many nonzero eigenvalues.
 const LEAST_RANK: usize = 64;
-const NORMAL_KURTOSIS: f64 = 3.0;
 /// A share of the noise below this is the rounding of the other shares.
 const SHARE_ROUNDING: f64 = 1e-12;
 
@@ -86,12 +85,10 @@ impl DrawnRows<'_> {
         let place = self.shorter_side();
         let [of_rows, of_columns] = self.norm_variances();
         let [of_shorter, of_longer] = if place.is_own_side { [of_rows, of_columns] } else { [of_columns, of_rows] };
-        // A normal weight makes the input normal, given the sample. So only the samples' norms add kurtosis.
-        let excess_kurtosis = NORMAL_KURTOSIS * self.data.norm_variance();
 
         let parts = coefficients.at_input_variance(self.data.mean_square())?.coefficients();
         let (span, isolated) = self.split(&parts)?;
-        let parts = norms::in_bulk(parts, excess_kurtosis, of_rows + of_columns);
+        let parts = norms::in_bulk(parts, self.excess_kurtosis(), of_rows + of_columns);
         let rank = span.shape.rank();
         let directions = self.data.directions();
         let terms = noise::terms(&parts, of_shorter, rank as f64 / (0.5 * directions * (directions + 1.0)));
@@ -119,6 +116,11 @@ impl DrawnRows<'_> {
         let of_samples = self.data.norm_variance();
         let of_weights = 2.0 / self.data.directions();
         if self.side == Side::Samples { [of_samples, of_weights] } else { [of_weights, of_samples] }
+    }
+
+    /// That of σ's inputs. A normal weight makes an input normal, given the sample, so only the samples' norms add any.
+    pub(super) fn excess_kurtosis(&self) -> f64 {
+        NORMAL_KURTOSIS * self.data.norm_variance()
     }
 
     pub(super) fn is_spherical(&self) -> bool {

@@ -13,6 +13,7 @@ use rand::Rng;
 
 use super::data::RowsAndWeights;
 use super::expected_kernel::expected_kernel;
+use super::norms::NORMAL_KURTOSIS;
 use super::resize::scale;
 use super::{Convergence, Data, InputMoments, Inputs, Setting, finite};
 use crate::ensemble::Entries;
@@ -240,7 +241,7 @@ impl Setting for RandomFeatures {
         let resized = self.resized(size).ok()?;
         let Theory::Drawn(theory) = resized.theory() else { return None };
         let [of_rows, of_columns] = theory.norm_variances();
-        Some(InputMoments::new(1.0 + of_rows, 1.0 + of_columns))
+        Some(InputMoments::new(NORMAL_KURTOSIS + theory.excess_kurtosis(), 1.0 + of_rows, 1.0 + of_columns))
     }
 
     fn diagnosis(&self) -> Option<String> {
