@@ -5,6 +5,7 @@
 
 mod least_squares;
 mod limit;
+mod loss;
 mod ridge;
 mod simulate;
 
@@ -13,6 +14,7 @@ use rand::Rng;
 use crate::error::{Error, Result};
 use crate::model::EquivalentModel;
 use crate::setting::RandomFeatures;
+pub use loss::Loss;
 pub use ridge::{Ridge, Risk};
 
 const NO_THEORY: Error = Error::Unsupported {
