@@ -3,7 +3,7 @@
 //! A [`Ridge`] states a regression, and a [`Risk`] holds its errors. [`EquivalentModel::ridge`] gives their limit as all
 //! dimensions grow, and [`RandomFeatures::simulate_ridge`] measures them on one draw.
 
-mod least_squares;
+mod fit;
 mod limit;
 mod loss;
 mod ridge;

@@ -6,10 +6,11 @@
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 use rand::Rng;
 
-use super::{Ridge, Risk, least_squares};
+use super::fit::{self, Objective};
+use super::{Loss, Ridge, Risk};
 use crate::ensemble::gaussian_matrix;
 use crate::error::{self, Result};
-use crate::linalg::{self, product};
+use crate::linalg;
 use crate::setting::{Data, map_entries, preactivations};
 
 /// The fresh samples on which the errors are measured. A mean of this many normal squares is good to about 3%.
@@ -43,12 +44,12 @@ pub(super) fn risk<R: Rng + ?Sized>(
     labels.column_mut(SIGNAL).assign(&rows.dot(&target));
 
     let features = features_of(&rows)?;
-    let fit = least_squares::fit(&features, &labels, penalty)?;
-    let training_residuals = product(features.view(), fit.view())? - labels;
+    let fit = fit::fit(&features, &labels, Objective { loss: Loss::Square, penalty, has_intercept: false })?;
+    let training_residuals = fit.predictions(&features)? - labels;
 
     // The test labels are drawn without noise, and its variance is added to the test error instead.
     let test_rows = data.with_samples(TEST_SAMPLES).draw(rng)?;
-    let mut test_residuals = product(features_of(&test_rows)?.view(), fit.view())?;
+    let mut test_residuals = fit.predictions(&features_of(&test_rows)?)?;
     test_residuals.column_mut(SIGNAL).scaled_add(-1.0, &test_rows.dot(&target));
 
     Ok(Risk {

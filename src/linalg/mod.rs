@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 mod backend;
+mod cholesky;
 mod eigen;
 #[cfg(test)]
 mod memcheck;
@@ -16,10 +17,11 @@ mod vector;
 
 pub use backend::{Backend, backend};
 pub(crate) use backend::{SingleThreaded, check_usable, multiply, orthogonal_factor};
+pub(crate) use cholesky::Cholesky;
 pub(crate) use eigen::{Tridiagonal, eigenpairs, eigenvalues, resolution};
 pub use memory::MAX_SIZE;
 pub(crate) use memory::{check_shape, copy, flat, flat_mut, zeroed, zeros};
-pub(crate) use products::{gram, product, symmetric_product};
+pub(crate) use products::{combine_rows, dot_rows, gram, product, symmetric_product};
 pub(crate) use transpose::{mirror_lower, transpose_into};
 pub(crate) use vector::{
     add_scaled, all_finite, binary_scale, divide, dot, largest_magnitude, map_into, norm, vectorized,

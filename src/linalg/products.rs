@@ -1,9 +1,9 @@
 //! Matrix products, cut into row blocks for rayon.
 
-use ndarray::{Array2, ArrayView2, Axis, ShapeBuilder, s};
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, ArrayView2, Axis, ShapeBuilder, s};
 use rayon::prelude::*;
 
-use super::{check_usable, mirror_lower, multiply, zeros};
+use super::{add_scaled, check_usable, dot, flat, mirror_lower, multiply, zeros};
 use crate::error::Result;
 
 /// Rows in a block: enough that repacking the right factor for each block costs little.
@@ -44,6 +44,21 @@ pub(crate) fn symmetric_product(factor: f64, left: ArrayView2<f64>, right: Array
 /// The inner products of the rows, times `factor`.
 pub(crate) fn gram(factor: f64, rows: ArrayView2<f64>) -> Result<Array2<f64>> {
     symmetric_product(factor, rows, rows)
+}
+
+/// The product `matrix · vector` for a row-major matrix, on the calling thread.
+pub(crate) fn dot_rows(matrix: &ArrayRef2<f64>, vector: &ArrayRef1<f64>) -> Array1<f64> {
+    let vector = vector.to_vec();
+    flat(matrix).chunks_exact(matrix.ncols()).map(|row| dot(row, &vector)).collect()
+}
+
+/// The product `matrixᵀ · factors` for a row-major matrix, on the calling thread.
+pub(crate) fn combine_rows(matrix: &ArrayRef2<f64>, factors: &ArrayRef1<f64>) -> Array1<f64> {
+    let mut sum = vec![0.0; matrix.ncols()];
+    for (row, &factor) in flat(matrix).chunks_exact(matrix.ncols()).zip(factors) {
+        add_scaled(&mut sum, factor, row);
+    }
+    sum.into()
 }
 
 /// A column-major matrix of zeros.

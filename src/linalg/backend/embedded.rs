@@ -2,6 +2,7 @@
 
 use faer::diag::DiagMut;
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
 use faer::linalg::householder::{
     apply_block_householder_sequence_on_the_left_in_place_scratch as reflect_scratch,
@@ -49,6 +50,15 @@ fn workspace(need: StackReq) -> Result<MemBuffer> {
 /// `target += factor · left · right` on the calling thread.
 pub(crate) fn multiply(target: ArrayViewMut2<f64>, factor: f64, left: ArrayView2<f64>, right: ArrayView2<f64>) {
     matmul(borrow_mut(target), Accum::Add, borrow(left), borrow(right), factor, Par::Seq);
+}
+
+/// Writes the Cholesky factor into the lower triangle of a row-major symmetric matrix, and says whether there is one.
+pub(crate) fn cholesky(matrix: &mut Array2<f64>) -> Result<bool> {
+    let mut buffer = workspace(cholesky_in_place_scratch::<f64>(matrix.nrows(), Par::Seq, Default::default()))?;
+    let stack = MemStack::new(&mut buffer);
+    let outcome =
+        cholesky_in_place(borrow_mut(matrix.view_mut()), Default::default(), Par::Seq, stack, Default::default());
+    Ok(outcome.is_ok())
 }
 
 /// Q and the diagonal of R, in the QR factorisation of a square matrix of full rank.

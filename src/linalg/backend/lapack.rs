@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int};
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 use ndarray_linalg::error::LinalgError;
-use ndarray_linalg::{AllocatedArray, AllocatedArrayMut, Lapack};
+use ndarray_linalg::{AllocatedArray, AllocatedArrayMut, Lapack, UPLO};
 
 pub(crate) use super::drivers::{eigenpairs, eigenvalues};
 use super::fortran::{dgemm_, int};
@@ -65,6 +65,15 @@ pub(crate) fn multiply(mut target: ArrayViewMut2<f64>, factor: f64, left: ArrayV
     // SAFETY: the shapes agree, each leading dimension describes its view, and `target` is borrowed exclusively.
     call(|| unsafe { dgemm_(&transa, &transb, &m, &n, &k, &factor, a, &lda, b, &ldb, &1.0, c, &ldc, 1, 1) })
         .expect("the caller has checked the library");
+}
+
+/// Writes the Cholesky factor into the lower triangle of a row-major symmetric matrix, and says whether there is one.
+pub(crate) fn cholesky(matrix: &mut Array2<f64>) -> Result<bool> {
+    // The upper triangle of the column-major transpose is the same memory, and spares `ndarray-linalg` two transposes.
+    let mut transpose = matrix.view_mut().reversed_axes();
+    let layout = transpose.square_layout().expect("the matrix is square");
+    let entries = transpose.as_allocated_mut().expect("the matrix is contiguous");
+    call(|| f64::cholesky(layout, UPLO::Upper, entries).is_ok())
 }
 
 /// Q and the diagonal of R, in the QR factorisation of a square matrix.
