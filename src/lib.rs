@@ -75,7 +75,7 @@ pub use estimate::Estimate;
 pub use law::Law;
 pub use linalg::{Backend, MAX_SIZE, backend};
 pub use matrix::{FnOperator, Operator, Symmetric};
-pub use model::{Coefficients, EquivalentModel, Proportions, RowKernel, equivalent_model};
+pub use model::{Coefficients, Dimensions, EquivalentModel, RowKernel, equivalent_model};
 pub use num_complex::Complex64;
 pub use progress::Progress;
 pub use simulate::{Simulation, simulate};

@@ -4,6 +4,8 @@
 //! a + t·(b − a). With ξ = (a − b)/(c − b) and Φ = (f(a) − f(b))/(f(c) − f(b)), the parabola x(f) through the three
 //! points is monotone if Φ² < ξ and (1 − Φ)² < 1 − ξ. Then t is where that parabola has f = 0. Otherwise t = ½.
 
+use std::ops::RangeInclusive;
+
 /// A function's value at a point.
 #[derive(Clone, Copy, Debug)]
 struct Sample {
@@ -118,6 +120,37 @@ pub(crate) fn between(mut function: impl FnMut(f64) -> f64, a: f64, b: f64) -> f
     let fa = function(a);
     let fb = function(b);
     Bracket::new((a, fa), (b, fb)).root_or_end(function)
+}
+
+/// The root of an increasing `function`, sought from `start` in strides that double. If there is none in the `range`, the
+/// end beyond which it lies.
+pub(crate) fn of_increasing(
+    mut function: impl FnMut(f64) -> f64,
+    start: f64,
+    stride: f64,
+    range: RangeInclusive<f64>,
+) -> f64 {
+    let within_range = |x: f64| at_most(at_least(x, *range.start()), *range.end());
+    let mut near = within_range(start);
+    let mut value = function(near);
+    let mut stride = -at_least(stride, f64::EPSILON * near.abs().max(f64::EPSILON)).copysign(value);
+
+    // The stride doubles, so it soon spans the range.
+    while value != 0.0 && !value.is_nan() {
+        let far = within_range(near + stride);
+        if far == near {
+            break;
+        }
+        let far_value = function(far);
+        if far_value != 0.0 && (far_value < 0.0) != (value < 0.0) {
+            let bracket = Bracket::new((far, far_value), (near, value));
+            return if (far_value - value).is_finite() { bracket.along_chord() } else { bracket }.solve(function, 0.0);
+        }
+        near = far;
+        value = far_value;
+        stride *= 2.0;
+    }
+    near
 }
 
 #[cfg(test)]

@@ -49,7 +49,7 @@ pub fn gelu(x: f64) -> f64 {
 /// In the lower tail, erfc magnifies the rounding of t by a factor of x². So the part δ of t that rounding has lost is
 /// put back to first order: erfc(t + δ) = erfc(t)·(1 − δ·h), where h = −erfc′/erfc is close to t + √(t² + 4/π).
 #[inline]
-fn normal_cdf(x: f64) -> f64 {
+pub(crate) fn normal_cdf(x: f64) -> f64 {
     /// 1/√2 less its nearest `f64`.
     const FRAC_1_SQRT_2_REST: f64 = -4.833_646_656_726_457e-17;
     /// Above this range the rounding of t is not magnified, and below it Φ underflows.

@@ -1,71 +1,116 @@
-//! One real ridge regression, to compare with the limit.
+//! One real fit, and its errors.
 //!
-//! The fit is linear in the labels, so their signal and their noise are fitted apart, as two columns. The test error of
-//! the first column is the bias, and that of the second is the variance. The real fit is the sum of the two.
+//! The test labels are drawn without a link's noise and without flips. Their effect on the error is known exactly, and
+//! is added instead.
 
-use ndarray::{Array1, Array2, ArrayView1, Axis};
-use rand::Rng;
+use ndarray::{Array2, ArrayView1, Axis, Zip, concatenate};
+use rand::{Rng, RngExt};
+use rand_distr::StandardNormal;
 
-use super::fit::{self, Objective};
-use super::{Loss, Ridge, Risk};
-use crate::ensemble::gaussian_matrix;
+use super::errors::Column;
+use super::fit::{Objective, fit};
+use super::problem::Problem;
+use super::target::Kind;
+use super::{Errors, Loss, Risk, Target, samples};
 use crate::error::{self, Result};
-use crate::linalg;
-use crate::setting::{Data, map_entries, preactivations};
 
-/// The fresh samples on which the errors are measured. A mean of this many normal squares is good to about 3%.
-const TEST_SAMPLES: usize = 2000;
+pub(super) fn errors<R: Rng + ?Sized>(problem: &Problem, penalty: f64, rng: &mut R) -> Result<Errors> {
+    let objective = objective(problem, penalty)?;
+    let samples = samples::draw(problem, rng)?;
+    let features = samples::features(problem, &samples, rng)?;
+    let labels = samples.training.labels.mapv(|label| corrupted(label, &problem.target, rng));
 
-/// The columns of the labels, and of everything that is computed from them.
-const SIGNAL: usize = 0;
-const NOISE: usize = 1;
-const COLUMNS: usize = 2;
+    let fit = fit(&features.training, &labels, objective)?;
+    let on_training = fit.predictions(&features.training)?;
+    let on_test = fit.predictions(&features.test)?;
+    let has_signs = problem.target.is_classes()
+        || problem.target.labels().is_some() && are_signs(&labels) && are_signs(&samples.test.labels);
 
-/// The errors of a valid `ridge` on one draw of `width` features of the `data`.
-pub(super) fn risk<R: Rng + ?Sized>(
-    data: &Data,
-    width: usize,
-    sigma: impl Fn(f64) -> f64 + Sync,
-    ridge: Ridge,
-    rng: &mut R,
-) -> Result<Risk> {
-    let Ridge { penalty, signal, noise } = ridge;
-    linalg::check_shape(data.samples(), width)?;
-
-    let weights = gaussian_matrix(width, data.inputs(), rng)?;
-    let target = random_vector(data.inputs(), signal.sqrt(), rng)?;
-    let features_of = |rows: &Array2<f64>| -> Result<Array2<f64>> {
-        let features = map_entries(&preactivations(rows, &weights, data.inputs())?, &sigma)?;
-        Ok(features / (width as f64).sqrt())
+    let column = |index: usize| {
+        let training = Outcome { labels: labels.column(index), predictions: on_training.column(index) };
+        let test = Outcome { labels: samples.test.labels.column(index), predictions: on_test.column(index) };
+        let misclassification = problem.target.flips + (1.0 - 2.0 * problem.target.flips) * test.wrong_signs();
+        let mut column = Column {
+            test_error: misclassification,
+            training_error: training.wrong_signs(),
+            training_loss: if fit.is_max_margin() { 0.0 } else { training.mean(|y, z| problem.loss.value(y, z)) },
+            misclassification: has_signs.then_some(misclassification),
+        };
+        if !problem.counts_wrong_signs() {
+            column.test_error = test.squared_error()? + problem.target.total_noise();
+            column.training_error = training.squared_error()?;
+        }
+        Ok(column)
     };
+    Ok(Errors::new((0..labels.ncols()).map(column).collect::<Result<_>>()?))
+}
 
-    let rows = data.draw(rng)?;
-    let mut labels = gaussian_matrix(data.samples(), COLUMNS, rng)? * noise.sqrt();
-    labels.column_mut(SIGNAL).assign(&rows.dot(&target));
+/// The errors of a ridge regression, split in two. It is linear in the labels, so signal and noise are fitted apart.
+pub(super) fn risk<R: Rng + ?Sized>(problem: &Problem, penalty: f64, rng: &mut R) -> Result<Risk> {
+    const SIGNAL: usize = 0;
+    const NOISE: usize = 1;
 
-    let features = features_of(&rows)?;
-    let fit = fit::fit(&features, &labels, Objective { loss: Loss::Square, penalty, has_intercept: false })?;
-    let training_residuals = fit.predictions(&features)? - labels;
+    let objective = Objective { loss: Loss::Square, ..objective(problem, penalty)? };
+    let samples = samples::draw(problem, rng)?;
+    let features = samples::features(problem, &samples, rng)?;
+    let noise = samples.training.labels.mapv(|_| corrupted(0.0, &problem.target, rng));
+    let labels = concatenate![Axis(1), samples.training.labels, noise];
 
-    // The test labels are drawn without noise, and its variance is added to the test error instead.
-    let test_rows = data.with_samples(TEST_SAMPLES).draw(rng)?;
-    let mut test_residuals = fit.predictions(&features_of(&test_rows)?)?;
-    test_residuals.column_mut(SIGNAL).scaled_add(-1.0, &test_rows.dot(&target));
-
+    let fit = fit(&features.training, &labels, objective)?;
+    let training = fit.predictions(&features.training)? - labels;
+    let mut test = fit.predictions(&features.test)?;
+    test.column_mut(SIGNAL).scaled_add(-1.0, &samples.test.labels.column(0));
     Ok(Risk {
-        bias: mean_square(test_residuals.column(SIGNAL))?,
-        variance: mean_square(test_residuals.column(NOISE))?,
-        test_error: mean_square(test_residuals.sum_axis(Axis(1)).view())? + noise,
-        training_error: mean_square(training_residuals.sum_axis(Axis(1)).view())?,
+        bias: mean_square(test.column(SIGNAL))?,
+        variance: mean_square(test.column(NOISE))?,
+        test_error: mean_square(test.sum_axis(Axis(1)).view())? + problem.target.total_noise(),
+        training_error: mean_square(training.sum_axis(Axis(1)).view())?,
     })
 }
 
-/// A vector of this `norm` in a uniformly random direction.
-fn random_vector<R: Rng + ?Sized>(entries: usize, norm: f64, rng: &mut R) -> Result<Array1<f64>> {
-    let normal = gaussian_matrix(1, entries, rng)?;
-    Ok(normal.row(0).mapv(|entry| entry * norm) / linalg::norm(linalg::flat(&normal)))
+fn objective(problem: &Problem, penalty: f64) -> Result<Objective> {
+    let penalty = error::non_negative("the penalty", penalty)?;
+    Ok(Objective { loss: problem.loss, penalty, has_intercept: problem.has_intercept })
+}
+
+/// A training label after the target's noise or flips.
+fn corrupted<R: Rng + ?Sized>(label: f64, target: &Target, rng: &mut R) -> f64 {
+    match target.kind {
+        Kind::Link(_) => {
+            let noise = target.noise();
+            let part = if rng.random_bool(noise[0].probability) { noise[0] } else { noise[1] };
+            label + part.variance.sqrt() * rng.sample::<f64, _>(StandardNormal)
+        }
+        Kind::Sign | Kind::Clusters { .. } if rng.random_bool(target.flips) => -label,
+        _ => label,
+    }
+}
+
+fn are_signs(labels: &Array2<f64>) -> bool {
+    labels.iter().all(|label| label.abs() == 1.0)
 }
 
 fn mean_square(residuals: ArrayView1<f64>) -> Result<f64> {
     error::representable("the error", residuals.dot(&residuals) / residuals.len() as f64)
+}
+
+/// One column of labels, and what a fit predicts for them.
+struct Outcome<'a> {
+    labels: ArrayView1<'a, f64>,
+    predictions: ArrayView1<'a, f64>,
+}
+
+impl Outcome<'_> {
+    fn mean(&self, of: impl Fn(f64, f64) -> f64) -> f64 {
+        Zip::from(self.labels).and(self.predictions).fold(0.0, |sum, &y, &z| sum + of(y, z)) / self.labels.len() as f64
+    }
+
+    /// A prediction of 0 counts as half wrong.
+    fn wrong_signs(&self) -> f64 {
+        self.mean(|label, prediction| 0.5 - 0.5 * crate::activation::sign(label * prediction))
+    }
+
+    fn squared_error(&self) -> Result<f64> {
+        mean_square((&self.labels - &self.predictions).view())
+    }
 }

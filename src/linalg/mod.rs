@@ -12,6 +12,7 @@ mod memcheck;
 mod memory;
 mod products;
 mod reflections;
+mod small;
 mod transpose;
 mod vector;
 
@@ -22,6 +23,7 @@ pub(crate) use eigen::{Tridiagonal, eigenpairs, eigenvalues, resolution};
 pub use memory::MAX_SIZE;
 pub(crate) use memory::{check_shape, copy, flat, flat_mut, zeroed, zeros};
 pub(crate) use products::{combine_rows, dot_rows, gram, product, symmetric_product};
+pub(crate) use small::solve_small;
 pub(crate) use transpose::{mirror_lower, transpose_into};
 pub(crate) use vector::{
     add_scaled, all_finite, binary_scale, divide, dot, largest_magnitude, map_into, norm, vectorized,

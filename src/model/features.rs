@@ -6,27 +6,35 @@ use ndarray::{Array2, ArrayRef2};
 
 use super::EquivalentModel;
 use crate::error::{self, Result};
+use crate::law::Law;
 use crate::matrix::Symmetric;
 
-/// The ratios of random features on white data, from which [`EquivalentModel::ridge`] follows.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The dimensions of random features on random data, from which [`EquivalentModel::ridge`] follows.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Proportions {
-    /// The width over the number of inputs.
-    pub width_to_inputs: f64,
-    /// The number of samples over the width.
-    pub samples_to_width: f64,
+pub struct Dimensions {
+    /// The number of samples.
+    pub samples: usize,
+    /// The number of inputs of each.
+    pub inputs: usize,
+    /// The number of features.
+    pub width: usize,
+    /// The law of the eigenvalues of the data's covariance. It has atoms only.
+    pub covariance: Law,
 }
 
-impl Proportions {
-    /// The ratios of these dimensions.
+impl Dimensions {
+    /// For data whose covariance has eigenvalues with this law.
     ///
     /// # Errors
     ///
-    /// A dimension is 0.
-    pub fn new(samples: usize, inputs: usize, width: usize) -> Result<Self> {
+    /// A dimension is 0; or the law has a density, a negative atom or the mean 0.
+    pub fn new(samples: usize, inputs: usize, width: usize, covariance: Law) -> Result<Self> {
         error::count("a dimension of the features", samples.min(inputs).min(width), usize::MAX)?;
-        Ok(Self { width_to_inputs: width as f64 / inputs as f64, samples_to_width: samples as f64 / width as f64 })
+        error::at_most("the number of bands in the covariance's law", covariance.bands().len(), 0)?;
+        error::non_negative("the covariance's least eigenvalue", covariance.support().0)?;
+        error::positive("the covariance's mean eigenvalue", covariance.mean())?;
+        Ok(Self { samples, inputs, width, covariance })
     }
 }
 
@@ -78,14 +86,14 @@ impl RowKernel {
 }
 
 impl EquivalentModel {
-    /// Marks this as a model of random features on white data with these ratios.
-    pub fn with_proportions(self, proportions: Proportions) -> Self {
-        Self { proportions: Some(proportions), ..self }
+    /// Marks this as a model of random features on random data with these dimensions.
+    pub fn with_dimensions(self, dimensions: Dimensions) -> Self {
+        Self { dimensions: Some(dimensions), ..self }
     }
 
-    /// The ratios, if this is a model of random features on white data.
-    pub fn proportions(&self) -> Option<Proportions> {
-        self.proportions
+    /// The dimensions, if this is a model of random features on random data.
+    pub fn dimensions(&self) -> Option<&Dimensions> {
+        self.dimensions.as_ref()
     }
 
     /// Marks this as the model of given rows with this expected kernel.

@@ -10,7 +10,7 @@ mod tails;
 use std::sync::Arc;
 
 pub use coefficients::Coefficients;
-pub use features::{Proportions, RowKernel};
+pub use features::{Dimensions, RowKernel};
 use outliers::Outliers;
 pub(crate) use tails::Tail;
 
@@ -60,7 +60,7 @@ pub struct EquivalentModel {
     #[cfg_attr(feature = "serde", serde(skip))]
     nodes: Option<Arc<Nodes>>,
     #[cfg_attr(feature = "serde", serde(skip))]
-    proportions: Option<Proportions>,
+    dimensions: Option<Dimensions>,
     #[cfg_attr(feature = "serde", serde(skip))]
     row_kernel: Option<RowKernel>,
 }
@@ -84,7 +84,7 @@ impl EquivalentModel {
     pub fn from_coefficients(coefficients: Coefficients) -> Result<Self> {
         coefficients.validate()?;
         let law = Law::point_mass(0.0)?.add_noise(coefficients.standard_deviation())?;
-        Ok(Self { coefficients, law, outliers: Outliers::OfWigner, nodes: None, proportions: None, row_kernel: None })
+        Ok(Self { coefficients, law, outliers: Outliers::OfWigner, nodes: None, dimensions: None, row_kernel: None })
     }
 
     /// The model of σ for a GOE whose unscaled entries g have this variance. α is then Cov(g, σ(g))/Var g.
@@ -187,7 +187,7 @@ impl EquivalentModel {
             law,
             outliers: Outliers::OfSetting(Arc::new(outliers)),
             nodes: self.nodes.clone(),
-            proportions: None,
+            dimensions: None,
             row_kernel: None,
         }
     }

@@ -9,7 +9,7 @@ use super::convergence::LEAST_DIRECTIONS;
 use super::inner_products::{self, Length, is_worth_reducing};
 use super::resize::{resample, scale};
 use crate::ensemble::gaussian_matrix;
-use crate::error::{self, Result};
+use crate::error::{self, Error, Result};
 use crate::law::Law;
 use crate::linalg;
 use crate::matrix::{Symmetric, check_finite};
@@ -18,6 +18,9 @@ use crate::matrix::{Symmetric, check_finite};
 const COVARIANCE_ROUNDING: f64 = 1e-5;
 /// The share of the rows' energy from which their mean is named as the cause of a refutation.
 const DOMINANT_MEAN: f64 = 0.2;
+/// A covariance is concentrated once its variance lies in fewer than one in this many of the directions that
+/// have any.
+const CONCENTRATED: f64 = 2.0;
 
 /// A data matrix of `samples` rows and `inputs` columns: drawn afresh each time, or given. Clones are cheap.
 ///
@@ -33,6 +36,8 @@ pub struct Data {
     samples: usize,
     inputs: usize,
     pub(super) source: Source,
+    /// The covariance as it was given. Only a target's direction needs more of it than its eigenvalues.
+    covariance: Option<Arc<Symmetric>>,
 }
 
 #[derive(Clone, Debug)]
@@ -48,7 +53,7 @@ impl Data {
     fn new(samples: usize, inputs: usize, source: Source) -> Result<Self> {
         let samples = error::count("the number of samples", samples, usize::MAX)?;
         let inputs = error::count("the number of inputs", inputs, usize::MAX)?;
-        Ok(Self { samples, inputs, source })
+        Ok(Self { samples, inputs, source, covariance: None })
     }
 
     /// Independent standard normal entries.
@@ -76,7 +81,8 @@ impl Data {
     /// There are no samples; or the covariance is zero, has a negative eigenvalue beyond rounding, or fails
     /// [`Symmetric::from_array`].
     pub fn with_covariance(samples: usize, covariance: &ArrayRef2<f64>) -> Result<Self> {
-        let spectrum = Symmetric::from_array(covariance)?.spectrum()?;
+        let covariance = Symmetric::from_array(covariance)?;
+        let spectrum = covariance.spectrum()?;
         let (least, greatest) = spectrum.law().support();
         error::require(
             least >= -COVARIANCE_ROUNDING * greatest,
@@ -86,7 +92,8 @@ impl Data {
         )?;
         error::positive("the covariance's greatest eigenvalue", greatest)?;
         let variances: Vec<f64> = spectrum.eigenvalues().iter().map(|value| value.max(0.0)).collect();
-        Self::new(samples, variances.len(), Source::Correlated(Law::empirical(&variances)?))
+        let data = Self::new(samples, variances.len(), Source::Correlated(Law::empirical(&variances)?))?;
+        Ok(Self { covariance: Some(Arc::new(covariance)), ..data })
     }
 
     /// The user's own samples, one a row, as they are: nothing is centred or scaled.
@@ -111,13 +118,24 @@ impl Data {
         self.inputs
     }
 
-    pub(super) fn rows(&self) -> Option<&Arc<Array2<f64>>> {
+    pub(crate) fn rows(&self) -> Option<&Arc<Array2<f64>>> {
         if let Source::Rows(rows) = &self.source { Some(rows) } else { None }
     }
 
-    /// Whether the rows are Gaussian or spherical, with no covariance.
-    pub(crate) fn is_white(&self) -> bool {
-        self.white_length().is_some()
+    /// The law of the eigenvalues of the covariance of random data.
+    pub(crate) fn covariance_law(&self) -> Result<Law> {
+        if let Source::Correlated(law) = &self.source { Ok(law.clone()) } else { Law::point_mass(1.0) }
+    }
+
+    /// The variance of each coordinate of a drawn row, in ascending order, if the data has a covariance.
+    pub(crate) fn variances(&self) -> Result<Option<Vec<f64>>> {
+        if let Source::Correlated(law) = &self.source { resample(law, self.inputs).map(Some) } else { Ok(None) }
+    }
+
+    /// A vector in the coordinates of drawn rows, up to the sign of each.
+    pub(crate) fn in_eigenbasis(&self, vector: &[f64]) -> Result<Vec<f64>> {
+        let Some(covariance) = &self.covariance else { return Ok(vector.to_vec()) };
+        Ok(aview1(vector).dot(&covariance.eigen()?.eigenvectors()).to_vec())
     }
 
     /// The length of the rows, if the data is white.
@@ -126,7 +144,7 @@ impl Data {
     }
 
     /// The mean square of an entry.
-    pub(super) fn mean_square(&self) -> f64 {
+    pub(crate) fn mean_square(&self) -> f64 {
         match &self.source {
             Source::White(_) => 1.0,
             Source::Correlated(law) => law.mean(),
@@ -135,7 +153,7 @@ impl Data {
     }
 
     /// The number of inputs over the number that effectively share the variance: tr Σ²·d/(tr Σ)².
-    pub(super) fn anisotropy(&self) -> f64 {
+    pub(crate) fn anisotropy(&self) -> f64 {
         if let Source::Correlated(law) = &self.source {
             1.0 + (law.standard_deviation() / law.mean()).powi(2)
         } else {
@@ -146,6 +164,18 @@ impl Data {
     /// The number of directions that effectively share the variance of random data: (tr Σ)²/tr Σ².
     pub(super) fn directions(&self) -> f64 {
         self.inputs as f64 / self.anisotropy()
+    }
+
+    /// Refuses a covariance under which the nonlinear part of features of this rank is not noise.
+    ///
+    /// Many directions must share the variance, and their squares must span more dimensions than the rank. White data
+    /// meets that by growing. A concentrated covariance was given at one size.
+    pub(crate) fn refuse_few_directions(&self, rank: usize) -> Result<()> {
+        let Source::Correlated(covariance) = &self.source else { return Ok(()) };
+        let directions = self.directions();
+        let are_few = directions < LEAST_DIRECTIONS || 0.5 * directions * directions < rank as f64;
+        let is_concentrated = self.anisotropy() * (1.0 - covariance.mass_at(0.0)) > CONCENTRATED;
+        if are_few && is_concentrated { Err(Error::FewDirections { directions, inputs: self.inputs }) } else { Ok(()) }
     }
 
     /// The relative variance of a random row's squared norm.

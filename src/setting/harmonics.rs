@@ -23,29 +23,45 @@ const REACH: f64 = 13.0;
 
 /// The law of the bulk.
 pub(super) fn kernel_law(sigma: &dyn Fn(f64) -> f64, samples: usize, inputs: usize) -> Result<Law> {
-    finite::refuse_few_inputs(inputs as f64, LEAST_INPUTS)?;
     let samples = samples as f64;
-    let nodes = nodes_on_sphere(sigma, inputs as f64)?;
-    let mut basis = Gegenbauer::new(&nodes);
-    let mut residual: Vec<f64> = nodes.values.iter().zip(&basis.current).map(|(value, root)| value * root).collect();
-    let mut next_coefficient = || {
-        let coefficient = dot(&residual, &basis.current);
-        add_scaled(&mut residual, -coefficient, &basis.current);
-        basis.advance();
-        nodes.coefficient(coefficient)
-    };
+    let ratio_of = |degree: usize| samples / count(degree, inputs as f64);
+    let top_degree = (1..=MOST_DEGREES).take_while(|&degree| ratio_of(degree) >= NOISE_RATIO).count();
+    let Harmonics { coefficients, remainder } = Harmonics::new(sigma, inputs as f64, top_degree)?;
 
     // The zero diagonal lacks σ's mean.
-    let mut law = Law::point_mass(-next_coefficient() / samples.sqrt())?;
-    for degree in 1..=MOST_DEGREES {
-        let ratio = samples / harmonics(degree, inputs as f64);
-        if ratio < NOISE_RATIO {
-            break;
-        }
-        let coefficient = next_coefficient();
-        law = law.add_skewed_noise(coefficient.abs(), ratio.sqrt().copysign(coefficient))?;
+    let mut law = Law::point_mass(-coefficients[0] / samples.sqrt())?;
+    for (degree, &coefficient) in coefficients.iter().enumerate().skip(1) {
+        law = law.add_skewed_noise(coefficient.abs(), ratio_of(degree).sqrt().copysign(coefficient))?;
     }
-    law.add_noise(nodes.coefficient(linalg::norm(&residual)))
+    law.add_noise(remainder)
+}
+
+/// σ of an inner product on a sphere, as a series in the orthonormal polynomials of that product's law.
+pub(crate) struct Harmonics {
+    /// cₖ, from degree 0.
+    pub(crate) coefficients: Vec<f64>,
+    /// The root mean square of all higher degrees.
+    pub(crate) remainder: f64,
+}
+
+impl Harmonics {
+    /// The series up to a degree. The number of inputs need not be whole.
+    pub(crate) fn new(sigma: &dyn Fn(f64) -> f64, inputs: f64, top_degree: usize) -> Result<Self> {
+        finite::refuse_few_inputs(inputs, LEAST_INPUTS)?;
+        let nodes = nodes_on_sphere(sigma, inputs)?;
+        let mut basis = Gegenbauer::new(&nodes);
+        let mut residual: Vec<f64> =
+            nodes.values.iter().zip(&basis.current).map(|(value, root)| value * root).collect();
+
+        let mut coefficients = Vec::new();
+        for _ in 0..=top_degree {
+            let coefficient = dot(&residual, &basis.current);
+            add_scaled(&mut residual, -coefficient, &basis.current);
+            basis.advance();
+            coefficients.push(nodes.coefficient(coefficient));
+        }
+        Ok(Self { coefficients, remainder: nodes.coefficient(linalg::norm(&residual)) })
+    }
 }
 
 /// σ on nodes for the law of an input x = √d·sin θ. The latitude θ has the density cosᵈ⁻²θ, which is smooth to its ends.
@@ -65,7 +81,7 @@ fn nodes_on_sphere(sigma: &dyn Fn(f64) -> f64, inputs: f64) -> Result<Nodes> {
 }
 
 /// Nₖ = (2k + d − 2)/k · C(k + d − 3, k − 1), for k ≥ 1.
-fn harmonics(degree: usize, inputs: f64) -> f64 {
+pub(crate) fn count(degree: usize, inputs: f64) -> f64 {
     let binomial: f64 = (1..degree).map(|factor| (inputs - 2.0 + factor as f64) / factor as f64).product();
     (2.0 * degree as f64 + inputs - 2.0) / degree as f64 * binomial
 }

@@ -14,6 +14,7 @@ mod finite_size;
 mod hermite;
 mod lanczos;
 mod laws;
+mod learning;
 mod matrices;
 mod moments;
 mod outliers;

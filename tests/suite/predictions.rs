@@ -45,7 +45,9 @@ fn ridge_has_its_limits() {
         all_close(&[risk(width, 1e300).test_error(), risk(width, 1e300).training_error()], &[1.5, 1.5], 1e-12);
     }
     fails!(gep::equivalent_model(relu).unwrap().ridge(Ridge::new(1.0)), Error::Unsupported { .. });
-    fails!(features(3, 2, 4).equivalent_model(|x| x).unwrap().ridge(Ridge::new(0.0)), Error::InvalidParameter { .. });
+    // Linear features span the inputs, and least squares on d of them adds d/(n − d) times the noise.
+    let of_linear = features(30, 20, 40).equivalent_model(|x| x).unwrap().ridge(Ridge::new(0.0).noise_variance(0.5));
+    close(of_linear.unwrap().test_error(), 1.5, 1e-12);
     fails!(features(3, 2, 4).equivalent_model(relu).unwrap().ridge(Ridge::new(-1.0)), Error::InvalidParameter { .. });
 }
 

@@ -97,7 +97,6 @@ impl Fit {
     ///
     /// The logistic loss then has no optimum: it falls to 0 along the multiples of this fit. That happens for separable
     /// labels without a penalty, and at any penalty if there is an intercept and only one class.
-    #[allow(dead_code)]
     pub(super) fn is_max_margin(&self) -> bool {
         self.is_max_margin
     }

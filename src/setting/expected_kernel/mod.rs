@@ -26,7 +26,7 @@ const PARALLEL: f64 = 1.0 - 1e-13;
 type Sigma<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
 
 /// Φ for the rows of `data`. A row's scale is its length over √inputs.
-pub(super) fn expected_kernel(data: &Array2<f64>, sigma: &(dyn Fn(f64) -> f64 + Sync)) -> Result<Symmetric> {
+pub(crate) fn expected_kernel(data: &Array2<f64>, sigma: &(dyn Fn(f64) -> f64 + Sync)) -> Result<Symmetric> {
     let (samples, inputs) = data.dim();
     linalg::check_shape(samples, samples)?;
 

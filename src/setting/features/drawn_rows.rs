@@ -6,11 +6,11 @@
 use super::from_kernel::KernelPlace;
 use super::noise::{self, Term};
 use super::{Shape, Side};
-use crate::error::{self, Error, Result};
+use crate::error::{self, Result};
 use crate::law::Law;
-use crate::model::{Coefficients, EquivalentModel, Proportions};
+use crate::model::{Coefficients, Dimensions, EquivalentModel};
 use crate::setting::Data;
-use crate::setting::convergence::{LEAST_DIRECTIONS, least_size};
+use crate::setting::convergence::least_size;
 use crate::setting::data::Source;
 use crate::setting::inner_products::Length;
 use crate::setting::isolated::{Isolated, Origin, Search};
@@ -18,9 +18,6 @@ use crate::setting::low_rank::{self, Block};
 use crate::setting::norms::{self, NEGLIGIBLE_SPREAD, NORMAL_KURTOSIS};
 use crate::setting::resize::resample;
 
-/// A covariance is concentrated once its variance lies in fewer than one in this many of the directions that
-/// have any.
-const CONCENTRATED: f64 = 2.0;
 /// The checker's rule for rare entries and its windows of ranks need this many nonzero eigenvalues.
 const LEAST_RANK: usize = 64;
 /// A share of the noise below this is the rounding of the other shares.
@@ -42,19 +39,6 @@ struct Span {
 }
 
 impl DrawnRows<'_> {
-    /// σ's nonlinear part is noise only if many directions share the variance, and their squares span more dimensions
-    /// than the factor's rank. White data meets that by growing. A concentrated covariance was given at one size.
-    pub(super) fn refuse_few_directions(&self, coefficients: &EquivalentModel) -> Result<()> {
-        let Source::Correlated(covariance) = &self.data.source else { return Ok(()) };
-        let directions = self.data.directions();
-        let are_few = directions < LEAST_DIRECTIONS || 0.5 * directions * directions < self.shape.rank() as f64;
-        let is_concentrated = self.data.anisotropy() * (1.0 - covariance.mass_at(0.0)) > CONCENTRATED;
-        if are_few && is_concentrated && coefficients.beta() > 0.0 {
-            return Err(Error::FewDirections { directions, inputs: self.data.inputs() });
-        }
-        Ok(())
-    }
-
     /// The size from which the spectrum converges as 1/N.
     pub(super) fn least_size(&self) -> usize {
         let rank = self.shape.rank() as f64;
@@ -70,11 +54,9 @@ impl DrawnRows<'_> {
 
         let low_rank = self.low_rank_outliers(parts, bulk.clone());
         let model = model.with_prediction(bulk, move |size| [isolated.positions.clone(), low_rank(size)].concat());
-        if self.data.white_length().is_none() {
-            return Ok(model);
-        }
         let width = if self.side == Side::Samples { self.shape.other } else { self.shape.size };
-        Ok(model.with_proportions(Proportions::new(self.data.samples(), self.data.inputs(), width)?))
+        let dimensions = Dimensions::new(self.data.samples(), self.data.inputs(), width, self.data.covariance_law()?)?;
+        Ok(model.with_dimensions(dimensions))
     }
 
     /// The law at this size, with the entries' mean removed.

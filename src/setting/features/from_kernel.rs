@@ -90,7 +90,7 @@ impl DrawnRows<'_> {
         let coefficients = EquivalentModel::with_input_variance(sigma, self.data.mean_square())?;
         let rank = self.shape.rank();
         finite::refuse_rare_entries(&coefficients, self.shape.geometric_mean())?;
-        let is_concentrated = self.refuse_few_directions(&coefficients).is_err();
+        let is_concentrated = coefficients.beta() > 0.0 && self.data.refuse_few_directions(self.shape.rank()).is_err();
         if rank > LARGE_RANK && self.data.directions() >= MANY_DIRECTIONS && !is_concentrated {
             return self.law_from_coefficients(&coefficients);
         }

@@ -162,8 +162,8 @@ impl RandomFeatures {
         size: usize,
         work: impl FnOnce(DrawnRows) -> Result<T>,
     ) -> Result<T> {
-        if let Theory::Drawn(own) = self.theory() {
-            own.refuse_few_directions(coefficients)?;
+        if coefficients.beta() > 0.0 {
+            self.data.refuse_few_directions(self.shape().rank())?;
         }
         match self.resized(size)?.theory() {
             Theory::Drawn(theory) => work(DrawnRows { growth: size as f64 / self.size() as f64, ..theory }),

@@ -1,0 +1,63 @@
+//! How well a fit does.
+
+/// The errors of a fit, predicted or measured. With several label columns, each is the mean over the columns.
+///
+/// An *error* is the share of wrong signs if the target is [`sign`](super::Target::sign) or
+/// [`clusters`](super::Target::clusters), or if the loss is logistic or hinge. Otherwise it is the mean squared error.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Errors {
+    columns: Vec<Column>,
+}
+
+/// The errors on one label column.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub(super) struct Column {
+    pub(super) test_error: f64,
+    pub(super) training_error: f64,
+    pub(super) training_loss: f64,
+    pub(super) misclassification: Option<f64>,
+}
+
+impl Errors {
+    pub(super) fn new(columns: Vec<Column>) -> Self {
+        Self { columns }
+    }
+
+    fn mean(&self, part: impl Fn(&Column) -> f64) -> f64 {
+        self.columns.iter().map(|column| part(column) / self.columns.len() as f64).sum()
+    }
+
+    /// The error on fresh samples, whose labels have noise and flips too.
+    pub fn test_error(&self) -> f64 {
+        self.mean(|column| column.test_error)
+    }
+
+    /// The error on the training samples.
+    pub fn training_error(&self) -> f64 {
+        self.mean(|column| column.training_error)
+    }
+
+    /// The mean loss of a training sample, without the penalty.
+    pub fn training_loss(&self) -> f64 {
+        self.mean(|column| column.training_loss)
+    }
+
+    /// The share of fresh samples that get the wrong sign, if all labels are ±1 and that share is known.
+    pub fn misclassification(&self) -> Option<f64> {
+        let total: Option<f64> = self.columns.iter().map(|column| column.misclassification).sum();
+        total.map(|total| total / self.columns.len() as f64)
+    }
+
+    /// The errors of each label column alone.
+    pub fn columns(&self) -> Vec<Self> {
+        self.columns.iter().map(|&column| Self::from(column)).collect()
+    }
+}
+
+impl From<Column> for Errors {
+    fn from(column: Column) -> Self {
+        Self::new(vec![column])
+    }
+}

@@ -1,0 +1,236 @@
+//! The entry point: a problem, with what its theory has worked out in advance.
+
+use std::sync::Arc;
+
+use ndarray::{ArrayRef, ArrayRef2, Dimension};
+use rand::Rng;
+
+use super::problem::{Problem, Sigma, TestSet};
+use super::target::{check_labels_suit, label_columns};
+use super::theory::Drawn;
+use super::{Errors, Loss, Target, best_penalty, simulate};
+use crate::error::{self, Error, Result};
+use crate::setting::{Data, RandomFeatures};
+
+/// A model that is fitted to labelled samples, and the errors that it makes.
+///
+/// A sample's features are u = σ(Wx/√inputs)/√width, or x/√inputs for a linear model. The prediction is z = aᵀu, plus an
+/// intercept if there is one. The fit minimises Σℓ(yᵢ, zᵢ) + penalty·‖a‖²/2. A penalty of 0 gives the fit of least
+/// norm, or that of largest margin.
+///
+/// ```
+/// use gep::learning::{Learner, Loss, Target};
+/// use gep::{activation::relu, prelude::*, rand::rngs::ChaCha8Rng, setting::{Data, RandomFeatures}};
+///
+/// let features = RandomFeatures::new(Data::gaussian(600, 200)?, 400)?;
+/// let learner = Learner::new(&features, relu, Loss::Logistic, Target::sign())?;
+/// assert!((learner.limit(0.01)?.test_error() - 0.254_168).abs() < 1e-6);
+///
+/// let predicted = learner.predict(0.01)?.test_error();
+/// let real = learner.simulate(0.01, &mut ChaCha8Rng::seed_from_u64(1))?.test_error();
+/// assert!((real - predicted).abs() < 0.05);
+/// assert!(learner.with_samples(2000)?.predict(0.01)?.test_error() < predicted);
+/// # Ok::<(), gep::Error>(())
+/// ```
+///
+/// The costly work is done once, in [`new`](Self::new). Clones and the `with_` calls are cheap. `docs/learning.md` has
+/// the measured accuracy.
+#[derive(Clone, Debug)]
+pub struct Learner<'a> {
+    pub(super) problem: Problem<'a>,
+    theory: Theory,
+}
+
+#[derive(Clone, Debug)]
+enum Theory {
+    Drawn(Arc<Drawn>),
+    Given,
+}
+
+const NO_THEORY: Error = Error::Unsupported { request: "a prediction for given rows", reason: "use `simulate`" };
+
+impl<'a> Learner<'a> {
+    /// A fit on random features, without an intercept.
+    ///
+    /// # Errors
+    ///
+    /// The target is not valid, or does not suit the loss or the data; or σ or the target's link is not
+    /// square-integrable.
+    pub fn new(
+        features: &RandomFeatures,
+        sigma: impl Fn(f64) -> f64 + Send + Sync + 'a,
+        loss: Loss,
+        target: Target<'a>,
+    ) -> Result<Self> {
+        let linear = Problem::new(&features.data, loss, target)?;
+        Self::of(Problem { sigma: Some(Sigma(Arc::new(sigma))), width: Some(features.width), ..linear })
+    }
+
+    /// A fit on the inputs themselves, without an intercept.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::new`].
+    pub fn linear(data: &Data, loss: Loss, target: Target<'a>) -> Result<Self> {
+        Self::of(Problem::new(data, loss, target)?)
+    }
+
+    fn of(problem: Problem<'a>) -> Result<Self> {
+        let theory = match problem.data.rows() {
+            None => Theory::Drawn(Arc::new(Drawn::new(&problem)?)),
+            Some(_) => Theory::Given,
+        };
+        Ok(Self { problem, theory })
+    }
+
+    /// The same theory for another size of the problem.
+    fn changed(&self, change: impl FnOnce(&mut Problem<'a>)) -> Self {
+        let mut learner = self.clone();
+        change(&mut learner.problem);
+        learner
+    }
+
+    /// The same learner with an intercept, which has no penalty.
+    #[must_use]
+    pub fn with_intercept(&self) -> Self {
+        self.changed(|problem| problem.has_intercept = true)
+    }
+
+    /// The same learner on another number of samples. Of given rows, that many are picked at random, and without a test
+    /// set the fit is tested on the others.
+    ///
+    /// # Errors
+    ///
+    /// The number is 0, or more than the given rows.
+    pub fn with_samples(&self, samples: usize) -> Result<Self> {
+        let most = self.problem.data.rows().map_or(usize::MAX, |rows| rows.nrows());
+        error::count("the number of training samples", samples, most)?;
+        Ok(self.changed(|problem| problem.samples = samples))
+    }
+
+    /// The same learner with another number of random features.
+    ///
+    /// # Errors
+    ///
+    /// The width is 0, or the model is linear.
+    pub fn with_width(&self, width: usize) -> Result<Self> {
+        self.widened(Some(error::count("the width", width, usize::MAX)?))
+    }
+
+    /// The same learner with infinitely many random features: a kernel method, with their expected kernel.
+    ///
+    /// # Errors
+    ///
+    /// The model is linear.
+    pub fn with_infinite_width(&self) -> Result<Self> {
+        self.widened(None)
+    }
+
+    fn widened(&self, width: Option<usize>) -> Result<Self> {
+        if self.problem.sigma.is_none() {
+            let reason = "its features are its inputs; `Learner::new` makes random features";
+            return Err(Error::Unsupported { request: "another width of a linear model", reason });
+        }
+        Ok(self.changed(|problem| problem.width = width))
+    }
+
+    /// The same learner of given rows, tested on these samples. The labels are as for [`Target::given`].
+    ///
+    /// # Errors
+    ///
+    /// The data is random; a value is not finite; or the shapes do not match each other or the training set.
+    pub fn with_test_set<T: Copy + Into<f64>, L: Copy + Into<f64>, D: Dimension>(
+        &self,
+        rows: &ArrayRef2<T>,
+        labels: &ArrayRef<L, D>,
+    ) -> Result<Self> {
+        let data = Data::from_rows(rows)?;
+        let (Some(own_labels), Some(rows)) = (self.problem.target.labels(), data.rows()) else {
+            let reason = "it is tested on fresh samples of its own law";
+            return Err(Error::Unsupported { request: "a test set for random data", reason });
+        };
+        let labels = label_columns(labels)?;
+        error::same_size("the number of inputs of the test set", self.problem.data.inputs(), rows.ncols())?;
+        error::same_size("the number of labelled test samples", rows.nrows(), labels.nrows())?;
+        error::same_size("the number of label columns of the test set", own_labels.ncols(), labels.ncols())?;
+        check_labels_suit(&labels, self.problem.loss)?;
+        Ok(self.changed(|problem| problem.test_set = Some(Arc::new(TestSet { rows: rows.clone(), labels }))))
+    }
+
+    /// The errors as samples, inputs and width grow in proportion, to 1e-8.
+    ///
+    /// Without a penalty, a squared error is infinite where the samples are as many as the features.
+    ///
+    /// # Errors
+    ///
+    /// The penalty is negative or not finite; the rows are given; a few directions carry most of the covariance; or the
+    /// equations have no solution that can be resolved.
+    pub fn limit(&self, penalty: f64) -> Result<Errors> {
+        match &self.theory {
+            Theory::Drawn(theory) => theory.limit(&self.problem, penalty).map(Errors::from),
+            Theory::Given => Err(NO_THEORY),
+        }
+    }
+
+    /// The mean errors of real fits at the problem's own dimensions.
+    ///
+    /// # Errors
+    ///
+    /// The penalty is negative or not finite; or the problem is one for which the prediction is known to fail, and the
+    /// error says why.
+    pub fn predict(&self, penalty: f64) -> Result<Errors> {
+        match &self.theory {
+            Theory::Drawn(theory) => theory.predict(&self.problem, penalty).map(Errors::from),
+            Theory::Given => Err(NO_THEORY),
+        }
+    }
+
+    /// The errors of one real fit. The weights are drawn afresh, and so is random data, with 2000 test samples.
+    ///
+    /// # Errors
+    ///
+    /// The penalty is negative or not finite; a matrix is too large; σ or the link is not finite on an input; or all the
+    /// given rows train, and there is no test set.
+    pub fn simulate<R: Rng + ?Sized>(&self, penalty: f64, rng: &mut R) -> Result<Errors> {
+        simulate::errors(&self.problem, penalty, rng)
+    }
+
+    /// The penalty at which [`predict`](Self::predict) gives the least test error.
+    ///
+    /// It may be 0. Where the error falls for ever, it is a penalty so large that more would change nothing.
+    ///
+    /// # Errors
+    ///
+    /// `predict` fails at every penalty.
+    pub fn best_penalty(&self) -> Result<f64> {
+        let variance = match &self.theory {
+            Theory::Drawn(theory) => theory.variance(),
+            Theory::Given => return Err(NO_THEORY),
+        };
+        best_penalty::search(|penalty| Ok(self.predict(penalty)?.test_error()), variance, self.problem.samples)
+    }
+
+    /// The number of samples up to which the features separate the labels, in the limit. It may be infinite.
+    ///
+    /// ```
+    /// use gep::{learning::{Learner, Loss, Target}, setting::Data};
+    ///
+    /// // Cover's theorem: a plane separates twice as many random labels as it has dimensions.
+    /// let learner = Learner::linear(&Data::gaussian(500, 100)?, Loss::Hinge, Target::sign().flipped(0.5))?;
+    /// assert!((learner.separability_threshold()? - 200.0).abs() < 1e-9);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The target is not a sign or clusters; or a few directions carry most of the covariance.
+    pub fn separability_threshold(&self) -> Result<f64> {
+        match &self.theory {
+            Theory::Drawn(theory) if self.problem.target.is_classes() => theory.separability_threshold(&self.problem),
+            _ => Err(Error::Unsupported {
+                request: "the separability threshold of this target",
+                reason: "it is known for `Target::sign` and `Target::clusters`",
+            }),
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! The errors of a fit on random data, by the Gaussian covariate model of Loureiro and others.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`sums`], [`modes`] | what a fit sees of its features |
+//! | [`covariates`] | those modes, in the limit and at a finite size |
+//! | [`signal`] | the target, degree by degree |
+//! | [`square`] | the explicit solution for the square loss |
+//! | [`solver`] | the solution for any loss |
+//! | [`labels`], [`margins`], [`values`] | the means over a sample that the solver needs |
+//! | [`separability`] | how many labels can be separated |
+
+mod covariates;
+mod drawn;
+mod labels;
+mod margins;
+mod modes;
+mod separability;
+mod signal;
+mod solver;
+pub(super) mod square;
+pub(super) mod sums;
+mod values;
+
+pub(super) use covariates::{Covariates, Inputs};
+pub(super) use drawn::Drawn;

@@ -1,0 +1,77 @@
+//! A target as a series in the orthonormal Hermite polynomials hₖ(ν).
+
+use crate::activation::normal_cdf;
+use crate::error::{self, Result};
+use crate::hermite::{Basis, Expansion, gaussian};
+use crate::learning::Target;
+use crate::learning::target::Kind;
+
+/// The highest degree that has modes of its own. From 20 inputs on, the next has millions.
+pub(super) const TOP_DEGREE: usize = 8;
+
+/// One value for each degree from 0.
+pub(super) type ByDegree = [f64; TOP_DEGREE + 1];
+
+/// The target's parts.
+#[derive(Clone, Debug)]
+pub(super) struct Signal {
+    /// gₖ = E y·hₖ(ν).
+    pub(super) coefficients: ByDegree,
+    /// The variance of all the rest, noise included.
+    rest: f64,
+    /// The share of ν's variance that the data explains. Noise inside a sign or a cluster counts as part of ν.
+    pub(super) visible_share: f64,
+}
+
+impl Signal {
+    /// The parts of a target that is a rule.
+    pub(super) fn new(target: &Target) -> Result<Self> {
+        let mut coefficients = [0.0; TOP_DEGREE + 1];
+        if let Kind::Link(link) = &target.kind {
+            let expansion = Expansion::new(&*link.0, TOP_DEGREE)?;
+            coefficients.copy_from_slice(expansion.orthonormal_coefficients());
+            let rest = expansion.tail_variance(TOP_DEGREE)? + target.total_noise();
+            let signal = Self { coefficients, rest, visible_share: 1.0 };
+            error::representable("the target's mean square", signal.power_from(0))?;
+            return Ok(signal);
+        }
+
+        if let Kind::Clusters { positive_share } = target.kind {
+            coefficients[0] = 2.0 * positive_share - 1.0;
+            coefficients[1] = 2.0 * (positive_share * (1.0 - positive_share)).sqrt();
+        } else {
+            // The integral of hₖ·φ from θ on is hₖ₋₁(θ)·φ(θ)/√k.
+            let threshold = standard_threshold(target);
+            let values = hermite_values(&[threshold])[0];
+            coefficients[0] = normal_cdf(-threshold) - normal_cdf(threshold);
+            for degree in 1..=TOP_DEGREE {
+                coefficients[degree] = 2.0 * gaussian::density(threshold) * values[degree - 1] / (degree as f64).sqrt();
+            }
+        }
+        let coefficients = coefficients.map(|coefficient| (1.0 - 2.0 * target.flips) * coefficient);
+        let rest = (1.0 - coefficients.iter().map(|coefficient| coefficient * coefficient).sum::<f64>()).max(0.0);
+        Ok(Self { coefficients, rest, visible_share: (1.0 + target.noise_variance).recip() })
+    }
+
+    /// The mean square of all that has this degree or more, noise included.
+    pub(super) fn power_from(&self, degree: usize) -> f64 {
+        self.rest + self.coefficients[degree..].iter().map(|coefficient| coefficient * coefficient).sum::<f64>()
+    }
+}
+
+/// The threshold of a sign, in standard deviations of ν + noise. Beyond 40 of them, all labels are the same.
+pub(super) fn standard_threshold(target: &Target) -> f64 {
+    const ALL_ALIKE: f64 = 40.0;
+    (target.threshold / (1.0 + target.noise_variance).sqrt()).clamp(-ALL_ALIKE, ALL_ALIKE)
+}
+
+/// hₖ at each point.
+pub(super) fn hermite_values(points: &[f64]) -> Vec<ByDegree> {
+    let mut basis = Basis::new(points, vec![1.0; points.len()]);
+    let mut values = vec![[0.0; TOP_DEGREE + 1]; points.len()];
+    for degree in 0..=TOP_DEGREE {
+        values.iter_mut().zip(basis.current()).for_each(|(of_point, &value)| of_point[degree] = value);
+        basis.advance();
+    }
+    values
+}

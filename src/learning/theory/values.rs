@@ -1,0 +1,138 @@
+//! Means over samples whose labels are the values of a link, under Huber's loss with the threshold δ.
+//!
+//! Given ν and the part of the noise, the test residual e = y − z is normal. Let c be e clipped to ±b, with
+//! b = δ·(1 + V), and let x = |e| − |c| be the excess. Then the pull is r = c·V/(1 + V), and the training residual has
+//! the magnitude |c|/(1 + V) + x. All means follow from the first two moments of the excess on either side.
+
+use super::signal::{ByDegree, hermite_values};
+use super::solver::{Pull, State};
+use crate::activation::normal_cdf;
+use crate::error::Result;
+use crate::hermite::gaussian::{self, density};
+use crate::learning::errors::Column;
+use crate::learning::target::Noise;
+use crate::linalg::{add_scaled, dot};
+
+/// A node is dropped if its mass, and its share of the link's mean square, are below this.
+const NEGLIGIBLE: f64 = 1e-20;
+/// A normal law has no mass to speak of beyond this many standard deviations.
+const NORMAL_REACH: f64 = 10.0;
+
+/// The joint law of ν and the label.
+#[derive(Clone, Debug)]
+pub(super) struct Values {
+    points: Vec<Point>,
+    noise: Vec<Noise>,
+    threshold: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Point {
+    hermite: ByDegree,
+    mass: f64,
+    /// g(ν).
+    value: f64,
+}
+
+/// What a normal residual has beyond a bound.
+#[derive(Clone, Copy, Default)]
+struct Excess {
+    probability: f64,
+    mean: f64,
+    square: f64,
+}
+
+impl Excess {
+    /// The moments of max(x, 0) for a normal x.
+    fn new(centre: f64, deviation: f64) -> Self {
+        if centre < -NORMAL_REACH * deviation {
+            return Self::default();
+        }
+        let probability = normal_cdf(centre / deviation);
+        let mean = centre * probability + deviation * density(centre / deviation);
+        Self { probability, mean, square: centre * mean + deviation * deviation * probability }
+    }
+}
+
+/// The means over all samples.
+#[derive(Default)]
+struct Means {
+    /// E hₖ·c.
+    along: ByDegree,
+    /// E c².
+    clipped_square: f64,
+    /// The probability of no excess.
+    inside: f64,
+    /// E x.
+    excess: f64,
+    /// E x².
+    excess_square: f64,
+    /// E e².
+    square: f64,
+}
+
+impl Values {
+    pub(super) fn new(link: &dyn Fn(f64) -> f64, noise: Vec<Noise>, threshold: f64) -> Result<Self> {
+        let nodes = gaussian::resolve(&link, &gaussian::domain(1.0))?.nodes();
+        let mut points = Vec::new();
+        for ((hermite, root), value) in hermite_values(&nodes.x).into_iter().zip(&nodes.roots).zip(&nodes.values) {
+            if (root * value.abs().max(1.0)).powi(2) > NEGLIGIBLE {
+                points.push(Point { hermite, mass: root * root, value: value * nodes.unit });
+            }
+        }
+        Ok(Self { points, noise, threshold })
+    }
+
+    fn means(&self, state: &State) -> Means {
+        let bound = self.threshold * (1.0 + state.reach);
+        let mut means = Means::default();
+        for part in &self.noise {
+            let deviation = state.deviation.hypot(part.variance.sqrt());
+            for point in &self.points {
+                let centre = point.value - dot(&point.hermite, &state.means);
+                let above = Excess::new(centre - bound, deviation);
+                let below = Excess::new(-centre - bound, deviation);
+                let excess = above.mean + below.mean;
+                let excess_square = above.square + below.square;
+                let square = centre * centre + deviation * deviation;
+
+                let mass = part.probability * point.mass;
+                add_scaled(&mut means.along, mass * (centre - above.mean + below.mean), &point.hermite);
+                means.clipped_square += mass * (square - excess_square - 2.0 * (bound.min(f64::MAX) * excess));
+                means.inside += mass * (1.0 - above.probability - below.probability);
+                means.excess += mass * excess;
+                means.excess_square += mass * excess_square;
+                means.square += mass * square;
+            }
+        }
+        means
+    }
+
+    /// Whether no residual reaches the threshold, so that the loss is the square loss.
+    pub(super) fn is_never_clipped(&self, state: &State) -> bool {
+        let means = self.means(state);
+        means.excess_square <= f64::EPSILON.powi(2) * means.square
+    }
+
+    pub(super) fn pull(&self, state: &State) -> Pull {
+        let means = self.means(state);
+        let gain = state.reach / (1.0 + state.reach);
+        Pull {
+            along: means.along.map(|mean| gain * mean),
+            square: gain * gain * means.clipped_square,
+            slope: gain * means.inside,
+        }
+    }
+
+    pub(super) fn errors(&self, state: &State) -> Column {
+        let means = self.means(state);
+        let of_clipped = means.clipped_square / (1.0 + state.reach).powi(2);
+        let training_loss = 0.5 * of_clipped + self.threshold * means.excess;
+        Column {
+            test_error: means.square,
+            training_error: 2.0 * training_loss + means.excess_square,
+            training_loss,
+            misclassification: None,
+        }
+    }
+}
