@@ -18,6 +18,9 @@ use crate::setting::harmonics;
 
 /// The penalty that stands for none outside the square loss, relative to the features' variance.
 const VANISHING_PENALTY: f64 = 1e-12;
+/// The last Newton step, which is itself taken: for the limit, and for modes by degree, which hold to a percent at best.
+const LIMIT_ACCURACY: f64 = 1e-10;
+const FINITE_ACCURACY: f64 = 1e-6;
 /// A degree from 2 joins the unknowns if a fit might learn this share of the labels' nonlinear variance through it.
 const LEARNABLE_SHARE: f64 = 2e-3;
 
@@ -133,8 +136,25 @@ impl Case<'_> {
             Loss::Logistic if penalty == 0.0 && self.samples < self.separability_threshold() => {
                 Column { training_loss: 0.0, ..labels.errors(Loss::Hinge, &solve(Loss::Hinge)?) }
             }
-            _ => labels.errors(loss, &solve(loss)?),
+            _ => match solve(loss) {
+                Err(_) if loss == Loss::Hinge && self.hinge_is_constant(&labels) => self.errors_of_majority(),
+                solution => labels.errors(loss, &solution?),
+            },
         })
+    }
+
+    /// Whether the hinge's optimum has no weights, and gives every sample the commoner label. That happens at every
+    /// penalty if the features say too little about a rare class. V and s are then 0, which the solver cannot reach. But with
+    /// the hinge's corner rounded, they are of the order of that rounding.
+    fn hinge_is_constant(&self, labels: &Labels) -> bool {
+        const CORNER: f64 = 1e-5;
+        let pull = |state: &State| labels.pull(Response::rounded_hinge(CORNER, state.reach), state);
+        self.solve(&pull, Loss::Hinge, 1.0).is_ok_and(|state| state.reach < CORNER.sqrt())
+    }
+
+    fn errors_of_majority(&self) -> Column {
+        let rarer = 0.5 - 0.5 * self.theory.signal.coefficients[0].abs();
+        Column { test_error: rarer, training_error: rarer, training_loss: 2.0 * rarer, misclassification: Some(rarer) }
     }
 
     fn separability_threshold(&self) -> f64 {
@@ -206,6 +226,7 @@ impl Case<'_> {
             start: &start,
             degrees: self.learned_degrees(),
             samples: self.samples,
+            accuracy: if self.covariates.degrees() > 2 { FINITE_ACCURACY } else { LIMIT_ACCURACY },
             label_scale: self.theory.signal.power_from(0).sqrt(),
         };
         equations.solve(penalty)

@@ -1,6 +1,6 @@
 //! Means over samples whose labels are ±1. Each is an integral over the margin t = y·z, for y = 1 and for y = −1.
 
-use super::margins::{Margins, NORMAL_KNOTS, Response, Rule, mapped};
+use super::margins::{Margins, NODES, NORMAL_KNOTS, Response, Rule, mapped};
 use super::signal::{ByDegree, hermite_values, standard_threshold};
 use super::solver::{Pull, State};
 use crate::activation::normal_cdf;
@@ -8,19 +8,18 @@ use crate::hermite::gaussian::density;
 use crate::learning::errors::Column;
 use crate::learning::target::Kind;
 use crate::learning::{Loss, Target};
-use crate::linalg::{add_scaled, dot};
+use crate::linalg::{add_scaled, dot, vectorized};
 
 const NORMAL_REACH: f64 = NORMAL_KNOTS[NORMAL_KNOTS.len() - 1];
 const NORMAL_PANEL: f64 = NORMAL_KNOTS[1] - NORMAL_KNOTS[0];
-/// The panels in ν where a prediction is not linear in it. They leave out a mass of 2e-9.
-const SIGNAL_KNOTS: [f64; 7] = [-6.0, -3.5, -1.5, 0.0, 1.5, 3.5, 6.0];
+/// The panels in ν where a prediction is not linear in it. They leave out a mass of 4e-8.
+const SIGNAL_KNOTS: [f64; 4] = [-5.5, -1.5, 1.5, 5.5];
 
 /// The joint law of ν and the label.
 #[derive(Clone, Debug)]
 pub(super) struct Labels {
     law: Joint,
     flips: f64,
-    degrees: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +64,7 @@ impl Labels {
                 Joint::Points(points(&nodes, &masses, threshold))
             }
         };
-        Self { law, flips: target.flips, degrees }
+        Self { law, flips: target.flips }
     }
 
     pub(super) fn pull(&self, response: Response, state: &State) -> Pull {
@@ -152,16 +151,8 @@ impl Labels {
         let mut masses = vec![0.0; rule.margins.len()];
         let mut along = ByDegree::default();
         for (point, centre) in points.into_iter().zip(centres) {
-            let place =
-                |deviations: f64| rule.margins.partition_point(|&margin| margin < centre + deviations * deviation);
-            let window = place(-NORMAL_REACH)..place(NORMAL_REACH);
-            let mut own = mapped(&rule.margins[window.clone()], |margin| density((margin - centre) / deviation));
-            own.iter_mut().zip(&rule.weights[window.clone()]).for_each(|(mass, weight)| *mass *= weight);
-
-            let factor = mass_of(point) / deviation;
-            add_scaled(&mut masses[window.clone()], factor, &own);
-            let pull = factor * dot(&own, &rule.pulls[window]);
-            add_scaled(&mut along[..self.degrees], pull, &point.hermite[..self.degrees]);
+            let pull = add_normal(&mut masses, &rule, mass_of(point), centre, deviation);
+            along.iter_mut().zip(point.hermite).for_each(|(mean, hermite)| *mean += pull * hermite);
         }
         Class { rule, masses, along }
     }
@@ -174,6 +165,33 @@ impl Class {
         pull.square += times * dot(&self.masses, &mapped(&self.rule.pulls, |pull| pull * pull));
         pull.slope += times * dot(&self.masses, &self.rule.slopes);
     }
+}
+
+/// Adds a normal law of this mass to the masses of a rule's nodes, and returns the total pull on it.
+fn add_normal(masses: &mut [f64], rule: &Margins, mass: f64, centre: f64, deviation: f64) -> f64 {
+    let margins = rule.margins.as_chunks::<NODES>().0;
+    let first = margins.partition_point(|panel| panel[NODES - 1] < centre - NORMAL_REACH * deviation);
+    let end = margins.partition_point(|panel| panel[0] < centre + NORMAL_REACH * deviation);
+    let masses = masses.as_chunks_mut::<NODES>().0;
+    let weights = rule.weights.as_chunks::<NODES>().0;
+    let pulls = rule.pulls.as_chunks::<NODES>().0;
+
+    let inverse = deviation.recip();
+    let mut totals = [0.0; NODES];
+    vectorized(
+        #[inline(always)]
+        || {
+            for panel in first..end {
+                let mut own = [0.0; NODES];
+                for node in 0..NODES {
+                    own[node] = mass * inverse * weights[panel][node] * density((margins[panel][node] - centre) * inverse);
+                }
+                totals = std::array::from_fn(|node| totals[node] + own[node] * pulls[panel][node]);
+                masses[panel] = std::array::from_fn(|node| masses[panel][node] + own[node]);
+            }
+        },
+    );
+    totals.iter().sum()
 }
 
 fn points(values: &[f64], masses: &[f64], threshold: f64) -> Vec<Point> {

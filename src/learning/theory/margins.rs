@@ -20,7 +20,7 @@ use crate::linalg::{map_into, vectorized};
 use crate::quadrature::GaussLegendre;
 
 /// A panel of this many nodes integrates a normal density over 4.5 standard deviations to 1e-15.
-const NODES: usize = 16;
+pub(super) const NODES: usize = 16;
 static RULE: LazyLock<GaussLegendre<NODES>> = LazyLock::new(GaussLegendre::new);
 
 /// The panels that cover a normal law, in its standard deviations. It has a mass of 2e-19 beyond them.
@@ -78,12 +78,17 @@ impl Response {
     /// The pull max(−t, 0), which just corrects a wrong sign.
     pub(super) const CORRECTING: Self = Self::Clipped { gain: 1.0, goal: 0.0, least: 0.0, most: f64::INFINITY };
 
+    /// The pull of a hinge whose corner is rounded by a parabola of this width.
+    pub(super) fn rounded_hinge(width: f64, reach: f64) -> Self {
+        Self::Clipped { gain: reach / (reach + width), goal: 1.0, least: 0.0, most: reach }
+    }
+
     pub(super) fn new(loss: Loss, reach: f64) -> Self {
         let linear_up_to = |most: f64| Self::Clipped { gain: reach / (1.0 + reach), goal: 1.0, least: -most, most };
         match loss {
             Loss::Square => linear_up_to(f64::INFINITY),
             Loss::Huber { threshold } => linear_up_to(reach * threshold),
-            Loss::Hinge => Self::Clipped { gain: 1.0, goal: 1.0, least: 0.0, most: reach },
+            Loss::Hinge => Self::rounded_hinge(0.0, reach),
             Loss::Logistic => Self::Logistic { reach },
         }
     }

@@ -6,7 +6,7 @@
 //! | [`covariates`] | those modes, in the limit and at a finite size |
 //! | [`signal`] | the target, degree by degree |
 //! | [`square`] | the explicit solution for the square loss |
-//! | [`solver`] | the solution for any loss |
+//! | [`solver`], [`newton`] | the solution for any loss |
 //! | [`labels`], [`margins`], [`values`] | the means over a sample that the solver needs |
 //! | [`separability`] | how many labels can be separated |
 
@@ -15,6 +15,7 @@ mod drawn;
 mod labels;
 mod margins;
 mod modes;
+mod newton;
 mod separability;
 mod signal;
 mod solver;
