@@ -105,10 +105,17 @@ pub enum Error {
 
     /// So few directions make σ's inputs that no law is known even at the setting's own size.
     #[error(
-        "σ's inputs come from about {directions:.0} directions, but the law at this size needs at least {least:.0}; \
-         `simulate` gives the spectrum"
+        "σ's inputs come from about {directions:.0} directions (the data's effective dimension, which a steep covariance \
+         lowers), but a prediction at this size needs at least {least:.0}; `simulate` gives the answer"
     )]
     TooFewInputs { directions: f64, least: f64 },
+
+    /// A fit is so near to passing through every label that its mean error depends on rare draws.
+    #[error(
+        "the fit has only about {spare_samples:.0} samples to spare, so it is too near the interpolation threshold for a \
+         prediction at this size; raise the penalty or move the sizes apart, or use `limit` or `simulate`"
+    )]
+    NearInterpolation { spare_samples: f64 },
 
     /// A user's own code failed, in a setting or an experiment. [`Error::other`] makes one.
     #[error(transparent)]

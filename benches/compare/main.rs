@@ -5,6 +5,7 @@ mod peer;
 use std::time::Instant;
 
 use gep::activation::{relu, tanh};
+use gep::learning::{Learner, Loss, Target};
 use gep::ndarray::{Array1, ArrayView2, Axis, aview1, s, stack};
 use gep::setting::{Data, RandomFeatures};
 use gep::{Goe, Symmetric, TridiagonalGoe, lanczos, prelude::*, rand::rngs::ChaCha8Rng};
@@ -175,6 +176,25 @@ fn feature_law(peer: &mut Peer) -> Result<()> {
     Ok(())
 }
 
+/// The peer fits one draw of the data, so its errors scatter by about 0.03.
+fn logistic_curves(peer: &mut Peer) -> Result<()> {
+    let counts: Vec<usize> = (1..=50).map(|step| 40 * step).collect();
+    for (classes, threshold) in [("equal", 0.0), ("unequal", 0.5)] {
+        let name = format!("50-point logistic curve, d = 200, p = 400, n ≤ 2000, {classes} classes");
+        if peer.wants(&name) {
+            let curve = || {
+                let features = RandomFeatures::new(Data::gaussian(2000, 200)?, 400)?;
+                let learner = Learner::new(&features, relu, Loss::Logistic, Target::sign().threshold(threshold))?;
+                let error = |&samples: &usize| Ok(learner.with_samples(samples)?.predict(0.01)?.test_error());
+                counts.iter().map(error).collect::<gep::Result<Vec<f64>>>()
+            };
+            let race = peer.race("logistic_curve", json!([200, 400, counts, 0.01, threshold]), curve)?;
+            race.report(&name, 10.0, Answers { ours: &race.ours, theirs: &race.theirs, tolerance: 0.08 })?;
+        }
+    }
+    Ok(())
+}
+
 /// Figures that have no peer.
 fn yardsticks(peer: &mut Peer) -> Result<()> {
     if peer.wants("floor") {
@@ -209,5 +229,6 @@ fn main() -> Result<()> {
     coefficients(peer, "`f64::tanh`", "tanh", f64::tanh)?;
     coefficients(peer, "relu", "relu", relu)?;
     feature_law(peer)?;
+    logistic_curves(peer)?;
     yardsticks(peer)
 }

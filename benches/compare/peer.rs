@@ -15,7 +15,7 @@ const PAUSE: Duration = Duration::from_millis(200);
 const ROUND_SECONDS: f64 = 0.5;
 const MAX_CALLS: f64 = 2000.0;
 /// The peer takes far longer than we do over these jobs, so a round has one call.
-const SLOW_PEERS: [&str; 2] = ["histogram", "feature_law"];
+const SLOW_PEERS: [&str; 3] = ["histogram", "feature_law", "logistic_curve"];
 /// The rounds of which the median is taken. A long job has fewer.
 const ROUNDS: usize = 5;
 const LONG_JOB_ROUNDS: usize = 3;

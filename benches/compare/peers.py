@@ -170,6 +170,25 @@ def feature_law(points: list[float]) -> Variants:
     return {"the reference solver, pdf alone": run}
 
 
+def logistic_curve(inputs: int, width: int, counts: list[int], penalty: float, threshold: float) -> Variants:
+    from sklearn.linear_model import LogisticRegression
+
+    def run(dtype: type, is_warm: bool) -> list[float]:
+        rng = generator(1)
+        rows: Any = rng.standard_normal((max(counts) + 2000, inputs), dtype=dtype)
+        weights: Any = rng.standard_normal((inputs, width), dtype=dtype)
+        features = np.maximum(rows @ weights, 0) / math.sqrt(inputs * width)
+        labels = rows[:, 0] > threshold
+        model = LogisticRegression(C=1 / penalty, fit_intercept=False, max_iter=1000, warm_start=is_warm)
+        return [1 - model.fit(features[:n], labels[:n]).score(features[-2000:], labels[-2000:]) for n in counts]
+
+    return {
+        "scikit-learn": partial(run, np.float64, False),
+        "scikit-learn, warm starts": partial(run, np.float64, True),
+        "scikit-learn, float32, warm starts": partial(run, np.float32, True),
+    }
+
+
 def measure(run: Callable[[], Any], threads: int, calls: int) -> tuple[float, Any]:
     with ThreadpoolController().limit(limits=threads, user_api="blas"):
         start = time.perf_counter()
@@ -180,7 +199,7 @@ def measure(run: Callable[[], Any], threads: int, calls: int) -> tuple[float, An
 
 def main() -> None:
     jobs = [eigenvalues, spectral, product, draw, pooled, check, tridiagonal, histogram, coefficients, lanczos]
-    by_name: dict[str, Any] = {job.__name__: job for job in [*jobs, feature_law]}
+    by_name: dict[str, Any] = {job.__name__: job for job in [*jobs, feature_law, logistic_curve]}
     kernels = {f"{blas['version']} ({blas['architecture']})" for blas in ThreadpoolController().info()}
     print(f"NumPy {np.__version__}, SciPy {scipy.__version__}, OpenBLAS {', '.join(sorted(kernels))}", flush=True)
     previous = ""

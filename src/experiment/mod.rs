@@ -9,6 +9,7 @@ mod drawn;
 mod entries;
 mod entrywise;
 mod evidence;
+mod fits;
 mod ideal;
 mod of_setting;
 mod quantity;

@@ -79,6 +79,11 @@ impl<'a> Problem<'a> {
         })
     }
 
+    /// The most modes that a fit can learn.
+    pub(super) fn rank(&self) -> usize {
+        self.samples.min(self.width.unwrap_or(usize::MAX))
+    }
+
     /// Whether errors are shares of wrong signs, and not mean squares.
     pub(super) fn counts_wrong_signs(&self) -> bool {
         self.target.is_classes() || self.loss.needs_signs()

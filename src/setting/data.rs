@@ -138,6 +138,11 @@ impl Data {
         Ok(aview1(vector).dot(&covariance.eigen()?.eigenvectors()).to_vec())
     }
 
+    /// Whether the rows lie on a sphere.
+    pub(crate) fn is_spherical(&self) -> bool {
+        self.white_length() == Some(Length::Fixed)
+    }
+
     /// The length of the rows, if the data is white.
     pub(super) fn white_length(&self) -> Option<Length> {
         if let Source::White(length) = self.source { Some(length) } else { None }
@@ -180,7 +185,7 @@ impl Data {
 
     /// The relative variance of a random row's squared norm.
     pub(super) fn norm_variance(&self) -> f64 {
-        if self.white_length() == Some(Length::Fixed) { 0.0 } else { 2.0 / self.directions() }
+        if self.is_spherical() { 0.0 } else { 2.0 / self.directions() }
     }
 
     /// The number of inputs that count at all for random data, (tr √Σ)²/tr Σ. It gives the weak directions more weight

@@ -48,8 +48,12 @@ impl Harmonics {
     /// The series up to a degree. The number of inputs need not be whole.
     pub(crate) fn new(sigma: &dyn Fn(f64) -> f64, inputs: f64, top_degree: usize) -> Result<Self> {
         finite::refuse_few_inputs(inputs, LEAST_INPUTS)?;
-        let nodes = nodes_on_sphere(sigma, inputs)?;
-        let mut basis = Gegenbauer::new(&nodes);
+        Ok(Self::of_nodes(&nodes_on_sphere(sigma, inputs)?, top_degree))
+    }
+
+    /// The series of a function on nodes for any symmetric law, in the orthonormal polynomials of that law.
+    pub(crate) fn of_nodes(nodes: &Nodes, top_degree: usize) -> Self {
+        let mut basis = Gegenbauer::new(nodes);
         let mut residual: Vec<f64> =
             nodes.values.iter().zip(&basis.current).map(|(value, root)| value * root).collect();
 
@@ -60,12 +64,12 @@ impl Harmonics {
             basis.advance();
             coefficients.push(nodes.coefficient(coefficient));
         }
-        Ok(Self { coefficients, remainder: nodes.coefficient(linalg::norm(&residual)) })
+        Self { coefficients, remainder: nodes.coefficient(linalg::norm(&residual)) }
     }
 }
 
 /// σ on nodes for the law of an input x = √d·sin θ. The latitude θ has the density cosᵈ⁻²θ, which is smooth to its ends.
-fn nodes_on_sphere(sigma: &dyn Fn(f64) -> f64, inputs: f64) -> Result<Nodes> {
+pub(crate) fn nodes_on_sphere(sigma: &dyn Fn(f64) -> f64, inputs: f64) -> Result<Nodes> {
     let radius = inputs.sqrt();
     let input_at = |arc: f64| radius * (arc / radius).sin();
     // The cosine comes from the sine of half the angle, which keeps its digits where d is large.
@@ -87,14 +91,14 @@ pub(crate) fn count(degree: usize, inputs: f64) -> f64 {
 }
 
 /// The orthonormal polynomials of x = √d times a coordinate of a random unit vector, each times the roots of the masses.
-struct Gegenbauer<'a> {
+pub(crate) struct Gegenbauer<'a> {
     x: &'a [f64],
     previous: Vec<f64>,
-    current: Vec<f64>,
+    pub(crate) current: Vec<f64>,
 }
 
 impl<'a> Gegenbauer<'a> {
-    fn new(nodes: &'a Nodes) -> Self {
+    pub(crate) fn new(nodes: &'a Nodes) -> Self {
         let mut current = nodes.roots.clone();
         let norm = linalg::norm(&current);
         linalg::divide(&mut current, norm);
@@ -102,7 +106,7 @@ impl<'a> Gegenbauer<'a> {
     }
 
     /// Multiplies by x, and takes out the last two degrees. The lower ones are orthogonal already.
-    fn advance(&mut self) {
+    pub(crate) fn advance(&mut self) {
         let mut next: Vec<f64> = self.current.iter().zip(self.x).map(|(value, x)| value * x).collect();
         for earlier in [&self.previous, &self.current] {
             let overlap = dot(&next, earlier);

@@ -3,7 +3,6 @@
 use rand::Rng;
 
 use super::convergence::least_size;
-use super::inner_products::Length;
 use super::norms::NORMAL_KURTOSIS;
 use super::zero_diagonal::Dependence;
 use super::{Convergence, Data, InputMoments, Inputs, Setting, finite, harmonics};
@@ -70,7 +69,7 @@ impl InnerProductKernel {
     fn dependence(&self) -> Dependence {
         let ratio = self.ratio();
         let skewness = ratio.sqrt();
-        if self.data.white_length() == Some(Length::Fixed) {
+        if self.data.is_spherical() {
             Dependence { skewness, norm_fluctuation: 0.0, scaled_kurtosis: -6.0 * ratio, diagonal_variance: 0.0 }
         } else {
             Dependence { skewness, norm_fluctuation: ratio, scaled_kurtosis: 6.0 * ratio, diagonal_variance: 2.0 }
@@ -108,7 +107,7 @@ impl Setting for InnerProductKernel {
     fn finite_law(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Law> {
         let model = self.equivalent_model(&sigma)?;
         finite::refuse_rare_entries(&model, self.size() as f64)?;
-        if self.data.white_length() == Some(Length::Fixed) {
+        if self.data.is_spherical() {
             return harmonics::kernel_law(&sigma, self.size(), self.data.inputs());
         }
         let linear = self.linear_law(model.alpha())?;
@@ -136,7 +135,7 @@ impl Setting for InnerProductKernel {
         let data = self.resized(size).ok()?.data;
         let pair = 1.0 + data.norm_variance();
         let inputs = data.inputs() as f64;
-        let of_direction = if data.white_length() == Some(Length::Fixed) { inputs / (inputs + 2.0) } else { 1.0 };
+        let of_direction = if data.is_spherical() { inputs / (inputs + 2.0) } else { 1.0 };
         Some(InputMoments::new(NORMAL_KURTOSIS * pair * of_direction, pair, pair))
     }
 }

@@ -4,13 +4,13 @@
 pub mod cases;
 
 use cases::{Case, Sizes, between, power_law};
-use gep::activation::{relu, tanh};
+use gep::activation::{abs, relu, tanh};
 use gep::learning::{Errors, Learner, Loss, Ridge, Target};
 use gep::ndarray::{Array2, array};
 use gep::prelude::*;
 use gep::rand::RngExt;
 use gep::setting::{Data, RandomFeatures};
-use gep::{Error, Estimate, Haar};
+use gep::{Error, Estimate, Haar, Verdict, check};
 use proptest::prelude::{any, prop_assert, proptest};
 use serde_json::Value;
 
@@ -102,7 +102,13 @@ fn the_separability_threshold_matches_the_reference_and_real_fits() {
 fn predictions_match_the_reference_for_modes_by_degree() {
     for case in of_kind("polynomial") {
         let roots: Vec<f64> = numbers(&case["shares"]).into_iter().map(f64::sqrt).chain([0.0]).collect();
-        let link = |x: f64| roots[1] * x + roots[2] * (x * x - 1.0) / 2f64.sqrt() + roots[3] * he3(x) / 6f64.sqrt();
+        // The orthonormal polynomials of a coordinate on the sphere, from its moments.
+        let d = number(&case["d"]);
+        let fourth = 3.0 * d / (d + 2.0);
+        let sixth = 5.0 * fourth * d / (d + 4.0);
+        let quadratic = |x: f64| (x * x - 1.0) / (fourth - 1.0).sqrt();
+        let cubic = |x: f64| (x * x - fourth) * x / (sixth - fourth * fourth).sqrt();
+        let link = |x: f64| roots[1] * x + roots[2] * quadratic(x) + roots[3] * cubic(x);
         let data = Data::spherical(number(&case["n"]) as usize, number(&case["d"]) as usize).unwrap();
         let features = RandomFeatures::new(data, option(&case, "p").max(1.0) as usize).unwrap();
         let target = Target::link(link).noise_variance(number(&case["noise"]));
@@ -141,8 +147,7 @@ fn hard_case(seed: u64) -> (Case, f64) {
 proptest! {
     #![proptest_config(cases(300))]
 
-    /// Only a concentrated covariance is refused. Training on the loss beats the fit 0, whose loss is at most the
-    /// loss of that fit at a huge penalty.
+    /// Only a concentrated covariance is refused. In any convex problem, the training loss rises with the penalty.
     #[test]
     fn the_solver_converges(seed in any::<u64>()) {
         let (case, penalty) = hard_case(seed);
@@ -155,4 +160,234 @@ proptest! {
             Err(error) => prop_assert!(matches!(error, Error::FewDirections { .. }), "{error} for {}, penalty {penalty:e}", case.name),
         }
     }
+}
+
+fn real_mean(learner: &Learner, penalty: f64, fits: usize, part: fn(&Errors) -> f64) -> Estimate {
+    let mut rng = rng(1);
+    Estimate::from_draws((0..fits).map(|_| part(&learner.simulate(penalty, &mut rng).unwrap())))
+}
+
+/// Whether a mean of real fits is within 7% of a prediction, up to four standard errors. From 16 fits, a true promise
+/// fails less than once in 1000.
+fn keeps_promise(real: Estimate, predicted: f64) -> bool {
+    (real.value - predicted).abs() <= 0.07 * real.value + 4.0 * real.standard_error + 1e-20
+}
+
+#[test]
+fn predictions_hold_for_random_problems() {
+    let mut judged = 0;
+    for seed in 0..24 {
+        let mut rng = rng(seed);
+        let mut size = |low, high| between(low, high, &mut rng) as usize;
+        let sizes = Sizes { samples: size(80.0, 250.0), inputs: size(30.0, 80.0), width: size(60.0, 250.0) };
+        let case = Case::new(sizes, &mut rng).unwrap();
+        let penalty = between(1e-4, 1.0, &mut rng);
+        match case.learner.predict(penalty) {
+            Ok(predicted) => {
+                let real = real_mean(&case.learner, penalty, 16, Errors::test_error);
+                assert!(keeps_promise(real, predicted.test_error()), "{real} for {predicted:?}: {}", case.name);
+                assert!(!keeps_promise(real, 2.0 * predicted.test_error()), "{}", case.name);
+                judged += 1;
+            }
+            Err(error) => {
+                assert!(matches!(error, Error::TooFewInputs { .. } | Error::NearInterpolation { .. }), "{error}")
+            }
+        }
+    }
+    assert!(judged >= 12, "only {judged} problems had a prediction");
+}
+
+#[test]
+fn training_errors_and_losses_match_real_fits() {
+    for loss in LOSSES {
+        let learner = Learner::new(&white(240, 80, 100), tanh, loss, Target::sign().flipped(0.1)).unwrap();
+        let predicted = learner.predict(0.1).unwrap();
+        for part in [Errors::training_error, Errors::training_loss] {
+            assert!(keeps_promise(real_mean(&learner, 0.1, 16, part), part(&predicted)), "{loss:?}");
+        }
+    }
+}
+
+#[test]
+fn every_loss_learns_a_quadratic_part_past_half_the_squared_inputs() {
+    // These features are nearly even, so in the limit they learn little.
+    let features = white(700, 22, 300);
+    for loss in LOSSES {
+        let target = match loss {
+            Loss::Logistic | Loss::Hinge => Target::sign().threshold(0.8),
+            _ => Target::link(|x| x * x).noise_variance(0.2),
+        };
+        let learner = Learner::new(&features, |x| abs(x) + 0.3 * x, loss, target).unwrap();
+        let real = real_mean(&learner, 0.1, 16, Errors::test_error);
+        assert!(keeps_promise(real, learner.predict(0.1).unwrap().test_error()), "{loss:?}: {real}");
+        assert!(!keeps_promise(real, learner.limit(0.1).unwrap().test_error()), "{loss:?}: {real}");
+    }
+}
+
+#[test]
+fn no_penalty_gives_the_fit_of_least_norm_or_largest_margin() {
+    let limit = |loss, samples| {
+        Learner::new(&white(samples, 100, 300), relu, loss, Target::sign()).unwrap().limit(0.0).unwrap()
+    };
+    close(limit(Loss::Logistic, 400).test_error(), limit(Loss::Hinge, 400).test_error(), 1e-12);
+    assert_eq!(limit(Loss::Logistic, 400).training_loss(), 0.0);
+    assert!(limit(Loss::Logistic, 40_000).training_loss() > 0.01);
+    close(limit(Loss::Huber { threshold: 0.1 }, 200).test_error(), limit(Loss::Square, 200).test_error(), 1e-9);
+
+    // Least squares on d normal inputs, and the fit of least norm (Hastie, Montanari, Rosset and Tibshirani).
+    let linear =
+        Learner::linear(&Data::gaussian(300, 100).unwrap(), Loss::Square, Target::linear().noise_variance(0.5));
+    let error = |samples| linear.as_ref().unwrap().with_samples(samples).unwrap().limit(0.0).unwrap().test_error();
+    all_close(&[error(300), error(25)], &[0.5 * 1.5, 0.75 + 0.5 / 0.75], 1e-12);
+    assert_eq!(error(100), f64::INFINITY);
+}
+
+#[test]
+fn a_hinge_gives_up_on_a_rare_class_that_it_cannot_see() {
+    let learner = Learner::new(&white(600, 50, 20), abs, Loss::Hinge, Target::sign().threshold(1.0)).unwrap();
+    close(learner.limit(0.01).unwrap().test_error(), upper_tail(1.0), 1e-12);
+    assert_agrees(real_mean(&learner.with_intercept(), 0.01, 30, Errors::training_loss), 2.0 * upper_tail(1.0));
+}
+
+#[test]
+fn the_best_penalty_is_the_known_one() {
+    // Ridge on white inputs is Bayes-optimal at the penalty noise/signal, here for the features x/√d and ‖a‖² = d.
+    for (samples, noise) in [(150, 0.25), (2000, 4.0), (60, 1e-3)] {
+        let target = Target::linear().noise_variance(noise);
+        let learner = Learner::linear(&Data::gaussian(samples, 400).unwrap(), Loss::Square, target).unwrap();
+        near(learner.best_penalty().unwrap(), noise, 1e-3);
+    }
+    let exact = Learner::linear(&Data::gaussian(900, 100).unwrap(), Loss::Square, Target::linear()).unwrap();
+    assert_eq!(exact.best_penalty().unwrap(), 0.0);
+
+    let learner = Learner::new(&white(700, 150, 450), tanh, Loss::Logistic, Target::sign().flipped(0.03)).unwrap();
+    let error = |penalty| learner.predict(penalty).unwrap().test_error();
+    let best = learner.best_penalty().unwrap();
+    assert!([1e-3, 0.9, 1.1, 1e3].iter().all(|factor| error(best) < error(factor * best)));
+}
+
+#[test]
+fn a_direction_is_read_in_the_coordinates_of_the_covariance() {
+    let basis = Haar::new(40).unwrap().sample(&mut rng(1));
+    let variances = power_law(40, 0.5);
+    let covariance = (&basis * &variances).dot(&basis.t());
+    let data = Data::with_covariance(60, &covariance).unwrap();
+    let error = |target| Learner::linear(&data, Loss::Logistic, target).unwrap().limit(0.1).unwrap().test_error();
+
+    let b = 3.0 * &basis.column(0) - 2.0 * &basis.column(30);
+    let mut shares = [0.0; 40];
+    shares[0] = 9.0 * variances[0];
+    shares[30] = 4.0 * variances[30];
+    let along_b = error(Target::sign().direction(&b.to_vec()));
+    close(along_b, error(Target::sign().alignment(&shares)), 1e-9);
+    assert!(along_b < error(Target::sign()) - 0.01);
+}
+
+#[test]
+fn ridge_takes_a_covariance() {
+    let ridge = Ridge::new(0.05).noise_variance(0.25);
+    let of_covariance = |variances| {
+        RandomFeatures::new(Data::with_covariance(200, &Array2::from_diag(&variances)).unwrap(), 120).unwrap()
+    };
+    let error = |features: &RandomFeatures| features.equivalent_model(relu).unwrap().ridge(ridge).unwrap().test_error();
+    close(error(&of_covariance(power_law(150, 0.0))), error(&white(200, 150, 120)), 1e-12);
+
+    let features = of_covariance(4.0 * power_law(150, 0.5));
+    let mut rng = rng(1);
+    let real =
+        Estimate::from_draws((0..30).map(|_| features.simulate_ridge(relu, ridge, &mut rng).unwrap().test_error()));
+    assert_agrees(real, error(&features));
+    assert!(!agrees(real, error(&white(200, 150, 120))));
+}
+
+#[test]
+fn an_infinite_width_is_the_limit_of_wide_features() {
+    let learner = Learner::new(&white(150, 40, 1), relu, Loss::Square, Target::link(tanh).noise_variance(0.1)).unwrap();
+    let kernel = learner.with_infinite_width().unwrap();
+    let predicted = kernel.predict(0.01).unwrap().test_error();
+    close(learner.with_width(1 << 50).unwrap().predict(0.01).unwrap().test_error(), predicted, 1e-9);
+    assert!(keeps_promise(real_mean(&kernel, 0.01, 6, Errors::test_error), predicted));
+}
+
+#[test]
+fn the_scales_of_features_and_labels_do_not_matter() {
+    let error = |loss, of_features: f64, target| {
+        let learner = Learner::new(&white(300, 100, 200), move |x| of_features * relu(x), loss, target).unwrap();
+        learner.predict(0.01 * of_features * of_features).unwrap().test_error()
+    };
+    for scale in [1e-60, 1e60] {
+        near(error(Loss::Logistic, scale, Target::sign()), error(Loss::Logistic, 1.0, Target::sign()), 1e-6);
+        let huber = |scale: f64| {
+            let target = Target::link(move |x| scale * relu(x)).noise_variance(0.1 * scale * scale);
+            error(Loss::Huber { threshold: 0.3 * scale }, 1.0, target) / scale / scale
+        };
+        near(huber(scale), huber(1.0), 1e-6);
+    }
+}
+
+#[test]
+fn the_checker_judges_a_predicted_error() {
+    let learner = Learner::new(&white(120, 60, 80), tanh, Loss::Logistic, Target::sign().flipped(0.05)).unwrap();
+    let verdict =
+        |sigma: fn(f64) -> f64, prediction| check(sigma).on(prediction).tolerance(0.07).run().unwrap().verdict();
+    let prediction = learner.prediction(0.1).unwrap();
+    assert_eq!(verdict(tanh, learner.claim(0.1, 1.25 * prediction.test_error())), Verdict::NotEquivalent);
+    assert_eq!(verdict(abs, prediction.clone()), Verdict::NotEquivalent);
+    assert_eq!(verdict(tanh, prediction), Verdict::Equivalent);
+    fails!(check(tanh).on(learner.claim(0.1, f64::NAN)).run(), Error::InvalidParameter { .. });
+}
+
+#[test]
+fn problems_without_a_prediction_name_the_cause() {
+    let steep = Data::with_covariance(400, &Array2::from_diag(&power_law(400, 1.5))).unwrap();
+    let learner = Learner::new(&RandomFeatures::new(steep.clone(), 600).unwrap(), relu, Loss::Square, Target::linear());
+    fails!(learner.as_ref().unwrap().predict(0.01), Error::TooFewInputs { .. });
+    fails!(learner.as_ref().unwrap().limit(0.01), Error::FewDirections { .. });
+    assert!(Learner::linear(&steep, Loss::Logistic, Target::sign()).unwrap().predict(0.01).is_ok());
+
+    let at_peak = Learner::new(&white(300, 100, 302), relu, Loss::Square, Target::linear()).unwrap();
+    fails!(at_peak.predict(0.0), Error::NearInterpolation { .. });
+}
+
+#[test]
+fn bad_problems_are_refused() {
+    let features = white(30, 20, 10);
+    let new = |loss, target| Learner::new(&features, relu, loss, target);
+    for target in [
+        Target::sign().flipped(1.5),
+        Target::sign().threshold(f64::NAN),
+        Target::linear().noise_variance(-1.0),
+        Target::linear().outliers(2.0, 1.0),
+        Target::clusters(0.0),
+        Target::sign().alignment(&[-1.0; 20]),
+        Target::sign().direction(&[0.0; 20]),
+    ] {
+        fails!(new(Loss::Square, target), Error::InvalidParameter { .. });
+    }
+    for target in [
+        Target::linear().flipped(0.1),
+        Target::linear().threshold(1.0),
+        Target::sign().outliers(0.1, 1.0),
+        Target::given(&array![1.0, -1.0]).unwrap(),
+    ] {
+        fails!(new(Loss::Square, target), Error::Unsupported { .. });
+    }
+    fails!(new(Loss::Hinge, Target::linear()), Error::Unsupported { .. });
+    fails!(new(Loss::Huber { threshold: 0.0 }, Target::linear()), Error::InvalidParameter { .. });
+    fails!(new(Loss::Square, Target::sign().direction(&[1.0; 3])), Error::SizeMismatch { .. });
+    fails!(
+        new(Loss::Square, Target::link(|x| (x * x).exp())),
+        Error::NotSquareIntegrable { .. } | Error::NonFiniteFunction { .. }
+    );
+
+    let learner = new(Loss::Square, Target::linear()).unwrap();
+    for penalty in [-1.0, f64::NAN, f64::INFINITY] {
+        fails!(learner.limit(penalty), Error::InvalidParameter { .. });
+        fails!(learner.predict(penalty), Error::InvalidParameter { .. });
+        fails!(learner.simulate(penalty, &mut rng(1)), Error::InvalidParameter { .. });
+    }
+    fails!(learner.with_width(0), Error::Empty { .. });
+    fails!(learner.with_samples(0), Error::Empty { .. });
+    fails!(learner.separability_threshold(), Error::Unsupported { .. });
+    fails!(learner.with_samples(1 << 40).unwrap().simulate(1.0, &mut rng(1)), Error::TooLarge { .. });
 }

@@ -1,25 +1,21 @@
 //! The modes of linear and random features of random data.
 //!
-//! *In the limit*, σ's linear part has the inputs' own modes, and the rest of σ is noise.
-//!
-//! *At a finite size*, the part of degree k spans only the Nₖ spherical harmonics of that degree, about dᵏ/k!. They are
-//! Nₖ equal modes, which a fit learns once samples and width near Nₖ (Ghorbani, Mei, Misiakiewicz and Montanari). Data
-//! with a covariance is given the harmonics of its effective dimension, which was derived and simulated only.
+//! In the limit, σ's linear part has the inputs' own modes, and the rest of σ is noise. At a finite size that rest has
+//! [modes of its own](super::degrees).
 
+use super::degrees::Degrees;
 use super::modes::{Mode, Modes};
-use super::signal::TOP_DEGREE;
 use super::sums::{Features, Layer};
 use crate::error::{self, Result};
 use crate::law::Law;
 use crate::model::Coefficients;
-use crate::setting::harmonics::{self, Harmonics};
 
 /// The eigenvectors of the data's covariance, with their variances scaled to sum to 1.
 #[derive(Clone, Debug)]
 pub(in crate::learning) struct Inputs {
     modes: Vec<Mode>,
     /// The share of ν's variance that lies in the data at all.
-    visible_share: f64,
+    pub(super) visible_share: f64,
 }
 
 impl Inputs {
@@ -48,25 +44,14 @@ impl Inputs {
         self.modes.iter().map(|mode| mode.count * mode.variance * mode.variance).sum::<f64>().recip()
     }
 
-    /// The modes of degree 1, for features whose linear part has this variance.
-    fn linear_modes(&self, power: f64) -> Vec<Mode> {
-        let scaled =
-            |mode: &Mode| Mode { variance: power * mode.variance, share: self.visible_share * mode.share, ..*mode };
-        self.modes.iter().map(scaled).chain([Mode::hidden(1.0 - self.visible_share)]).collect()
+    /// The mean variance of the inputs along which ν lies, over that for a random direction.
+    pub(super) fn strength_of_target(&self) -> f64 {
+        self.directions() * self.modes.iter().map(|mode| mode.share * mode.variance).sum::<f64>()
     }
 
-    /// The modes of a degree from 2, for features whose part of that degree has this variance.
-    ///
-    /// hₖ(ν) is a single direction among them. It is stronger than the others if ν lies along strong inputs.
-    fn higher_modes(&self, degree: usize, power: f64) -> Vec<Mode> {
-        let count = harmonics::count(degree, self.directions());
-        let along_target = self.directions() * self.modes.iter().map(|mode| mode.share * mode.variance).sum::<f64>();
-        let share = self.visible_share.powi(degree as i32);
-        vec![
-            Mode { variance: power / count, count, share: 0.0 },
-            Mode { variance: power / count * along_target.powi(degree as i32), count: 0.0, share },
-            Mode::hidden(1.0 - share),
-        ]
+    /// The modes of linear features that have this variance, and that see this share of ν.
+    pub(super) fn linear_modes(&self, power: f64, share: f64) -> impl Iterator<Item = Mode> {
+        self.modes.iter().map(move |mode| Mode { variance: power * mode.variance, share: share * mode.share, ..*mode })
     }
 }
 
@@ -93,21 +78,33 @@ impl Covariates {
         let power = |coefficient: f64| (coefficient / unit).powi(2);
         let of_constant = if sigma.mean == 0.0 { power(sigma.quadratic) / inputs.directions() } else { f64::INFINITY };
         let constant = Mode { variance: of_constant, count: 0.0, share: 1.0 };
-        let linear = inputs.linear_modes(power(sigma.alpha * sigma.input_variance.sqrt()));
+        let linear = inputs.linear_modes(power(sigma.alpha * sigma.input_variance.sqrt()), inputs.visible_share);
+        let linear = linear.chain([Mode::hidden(1.0 - inputs.visible_share)]).collect();
         Self::new(vec![vec![constant], linear], power(sigma.beta), unit)
     }
 
-    /// The same at the data's own dimension. `standardised` is σ of an input of variance 1.
-    pub(super) fn by_degree(inputs: &Inputs, sigma: &Coefficients, standardised: &dyn Fn(f64) -> f64) -> Result<Self> {
+    /// The same at the data's own dimension.
+    pub(super) fn at_own_size(
+        inputs: &Inputs,
+        sigma: &Coefficients,
+        function: &dyn Fn(f64) -> f64,
+        is_spherical: bool,
+    ) -> Result<Self> {
         let unit = unit_of(sigma);
-        let power = |coefficient: f64| (coefficient / unit).powi(2);
-        let Harmonics { coefficients, remainder } = Harmonics::new(standardised, inputs.directions(), TOP_DEGREE)?;
+        if sigma.beta == 0.0 {
+            let mut affine = Self::in_the_limit(inputs, sigma);
+            affine.modes.0[0] = vec![Mode { variance: (sigma.mean / unit).powi(2), count: 1.0, share: 1.0 }];
+            return Ok(affine);
+        }
 
-        let of_constant = power(coefficients[0]) + power(sigma.quadratic) / inputs.directions();
-        let constant = Mode { variance: of_constant, count: 1.0, share: 1.0 };
-        let mut modes = vec![vec![constant], inputs.linear_modes(power(coefficients[1]))];
-        modes.extend((2..=TOP_DEGREE).map(|degree| inputs.higher_modes(degree, power(coefficients[degree]))));
-        Ok(Self::new(modes, power(remainder), unit))
+        let standardised = |z: f64| function(sigma.input_variance.sqrt() * z) / unit;
+        let Degrees { mut modes, noise } = Degrees::new(inputs, &standardised, is_spherical)?;
+        if is_spherical {
+            // Only here do the weights' unequal norms matter at leading order.
+            let of_weights = (sigma.quadratic / unit).powi(2) / inputs.directions();
+            modes[0].iter_mut().for_each(|mode| mode.variance += of_weights);
+        }
+        Ok(Self::new(modes, noise, unit))
     }
 
     /// The same features at another width.
@@ -118,9 +115,13 @@ impl Covariates {
         self
     }
 
-    /// The same features and a constant without a penalty.
+    /// The same features and a constant without a penalty. It takes over the target's mean, and the place of the
+    /// strongest constant mode. So it takes one degree of freedom at a finite size, and none in the limit.
     pub(super) fn with_intercept(mut self) -> Self {
-        self.modes.0[0] = vec![Mode { variance: f64::INFINITY, count: 0.0, share: 1.0 }];
+        let constants = &mut self.modes.0[0];
+        let place = constants.iter().position(|mode| mode.count > 0.0).unwrap_or(0);
+        constants.iter_mut().for_each(|mode| mode.share = 0.0);
+        constants[place] = Mode { variance: f64::INFINITY, share: 1.0, ..constants[place] };
         self
     }
 

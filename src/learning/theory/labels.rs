@@ -184,7 +184,8 @@ fn add_normal(masses: &mut [f64], rule: &Margins, mass: f64, centre: f64, deviat
             for panel in first..end {
                 let mut own = [0.0; NODES];
                 for node in 0..NODES {
-                    own[node] = mass * inverse * weights[panel][node] * density((margins[panel][node] - centre) * inverse);
+                    own[node] =
+                        mass * inverse * weights[panel][node] * density((margins[panel][node] - centre) * inverse);
                 }
                 totals = std::array::from_fn(|node| totals[node] + own[node] * pulls[panel][node]);
                 masses[panel] = std::array::from_fn(|node| masses[panel][node] + own[node]);

@@ -3,15 +3,20 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`sums`], [`modes`] | what a fit sees of its features |
-//! | [`covariates`] | those modes, in the limit and at a finite size |
+//! | [`covariates`], [`degrees`] | those modes, in the limit and at a finite size |
 //! | [`signal`] | the target, degree by degree |
 //! | [`square`] | the explicit solution for the square loss |
 //! | [`solver`], [`newton`] | the solution for any loss |
 //! | [`labels`], [`margins`], [`values`] | the means over a sample that the solver needs |
+//! | [`finite_size`] | what the modes do not show |
+//! | [`drawn`], [`case`] | which of these a problem gets |
 //! | [`separability`] | how many labels can be separated |
 
+mod case;
 mod covariates;
+mod degrees;
 mod drawn;
+mod finite_size;
 mod labels;
 mod margins;
 mod modes;

@@ -2,9 +2,11 @@
 
 use crate::activation::normal_cdf;
 use crate::error::{self, Result};
-use crate::hermite::{Basis, Expansion, gaussian};
+use crate::hermite::{Basis, gaussian};
 use crate::learning::Target;
 use crate::learning::target::Kind;
+use crate::quadrature::Nodes;
+use crate::setting::harmonics::Harmonics;
 
 /// The highest degree that has modes of its own. From 20 inputs on, the next has millions.
 pub(super) const TOP_DEGREE: usize = 8;
@@ -19,23 +21,21 @@ pub(super) struct Signal {
     pub(super) coefficients: ByDegree,
     /// The variance of all the rest, noise included.
     rest: f64,
-    /// The share of ν's variance that the data explains. Noise inside a sign or a cluster counts as part of ν.
-    pub(super) visible_share: f64,
 }
 
 impl Signal {
-    /// The parts of a target that is a rule.
-    pub(super) fn new(target: &Target) -> Result<Self> {
-        let mut coefficients = [0.0; TOP_DEGREE + 1];
-        if let Kind::Link(link) = &target.kind {
-            let expansion = Expansion::new(&*link.0, TOP_DEGREE)?;
-            coefficients.copy_from_slice(expansion.orthonormal_coefficients());
-            let rest = expansion.tail_variance(TOP_DEGREE)? + target.total_noise();
-            let signal = Self { coefficients, rest, visible_share: 1.0 };
-            error::representable("the target's mean square", signal.power_from(0))?;
-            return Ok(signal);
-        }
+    /// The parts of a link that is known on these nodes. On a sphere the polynomials are Gegenbauer's.
+    pub(super) fn of_link(nodes: &Nodes, target: &Target) -> Result<Self> {
+        let series = Harmonics::of_nodes(nodes, TOP_DEGREE);
+        let coefficients = std::array::from_fn(|degree| series.coefficients[degree]);
+        let signal = Self { coefficients, rest: series.remainder.powi(2) + target.total_noise() };
+        error::representable("the target's mean square", signal.power_from(0))?;
+        Ok(signal)
+    }
 
+    /// The parts of a sign or of clusters. Their noise counts as a part of ν that the data does not show.
+    pub(super) fn of_classes(target: &Target) -> Self {
+        let mut coefficients = ByDegree::default();
         if let Kind::Clusters { positive_share } = target.kind {
             coefficients[0] = 2.0 * positive_share - 1.0;
             coefficients[1] = 2.0 * (positive_share * (1.0 - positive_share)).sqrt();
@@ -50,7 +50,7 @@ impl Signal {
         }
         let coefficients = coefficients.map(|coefficient| (1.0 - 2.0 * target.flips) * coefficient);
         let rest = (1.0 - coefficients.iter().map(|coefficient| coefficient * coefficient).sum::<f64>()).max(0.0);
-        Ok(Self { coefficients, rest, visible_share: (1.0 + target.noise_variance).recip() })
+        Self { coefficients, rest }
     }
 
     /// The mean square of all that has this degree or more, noise included.

@@ -4,14 +4,15 @@
 //! b = δ·(1 + V), and let x = |e| − |c| be the excess. Then the pull is r = c·V/(1 + V), and the training residual has
 //! the magnitude |c|/(1 + V) + x. All means follow from the first two moments of the excess on either side.
 
-use super::signal::{ByDegree, hermite_values};
+use super::signal::{ByDegree, TOP_DEGREE};
 use super::solver::{Pull, State};
 use crate::activation::normal_cdf;
-use crate::error::Result;
-use crate::hermite::gaussian::{self, density};
+use crate::hermite::gaussian::density;
 use crate::learning::errors::Column;
 use crate::learning::target::Noise;
-use crate::linalg::{add_scaled, dot};
+use crate::linalg::dot;
+use crate::quadrature::Nodes;
+use crate::setting::harmonics::Gegenbauer;
 
 /// A node is dropped if its mass, and its share of the link's mean square, are below this.
 const NEGLIGIBLE: f64 = 1e-20;
@@ -72,15 +73,27 @@ struct Means {
 }
 
 impl Values {
-    pub(super) fn new(link: &dyn Fn(f64) -> f64, noise: Vec<Noise>, threshold: f64) -> Result<Self> {
-        let nodes = gaussian::resolve(&link, &gaussian::domain(1.0))?.nodes();
-        let mut points = Vec::new();
-        for ((hermite, root), value) in hermite_values(&nodes.x).into_iter().zip(&nodes.roots).zip(&nodes.values) {
-            if (root * value.abs().max(1.0)).powi(2) > NEGLIGIBLE {
-                points.push(Point { hermite, mass: root * root, value: value * nodes.unit });
-            }
+    /// For a link that is known on these nodes.
+    pub(super) fn new(nodes: &Nodes, noise: Vec<Noise>, threshold: f64) -> Self {
+        let point = |(root, value): (&f64, &f64)| Point {
+            hermite: ByDegree::default(),
+            mass: root * root,
+            value: value * nodes.unit,
+        };
+        let mut points: Vec<Point> = nodes.roots.iter().zip(&nodes.values).map(point).collect();
+        let total: f64 = points.iter().map(|point| point.mass).sum();
+        points.iter_mut().for_each(|point| point.mass /= total);
+
+        let mut basis = Gegenbauer::new(nodes);
+        for degree in 0..=TOP_DEGREE {
+            points
+                .iter_mut()
+                .zip(&basis.current)
+                .for_each(|(point, weighted)| point.hermite[degree] = weighted / point.mass.sqrt());
+            basis.advance();
         }
-        Ok(Self { points, noise, threshold })
+        points.retain(|point| point.mass * (point.value / nodes.unit).powi(2).max(1.0) > NEGLIGIBLE);
+        Self { points, noise, threshold }
     }
 
     fn means(&self, state: &State) -> Means {
@@ -97,7 +110,8 @@ impl Values {
                 let square = centre * centre + deviation * deviation;
 
                 let mass = part.probability * point.mass;
-                add_scaled(&mut means.along, mass * (centre - above.mean + below.mean), &point.hermite);
+                let clipped = centre - above.mean + below.mean;
+                means.along.iter_mut().zip(point.hermite).for_each(|(mean, hermite)| *mean += mass * clipped * hermite);
                 means.clipped_square += mass * (square - excess_square - 2.0 * (bound.min(f64::MAX) * excess));
                 means.inside += mass * (1.0 - above.probability - below.probability);
                 means.excess += mass * excess;

@@ -12,7 +12,6 @@ use crate::model::{Coefficients, Dimensions, EquivalentModel};
 use crate::setting::Data;
 use crate::setting::convergence::least_size;
 use crate::setting::data::Source;
-use crate::setting::inner_products::Length;
 use crate::setting::isolated::{Isolated, Origin, Search};
 use crate::setting::low_rank::{self, Block};
 use crate::setting::norms::{self, NEGLIGIBLE_SPREAD, NORMAL_KURTOSIS};
@@ -105,10 +104,6 @@ impl DrawnRows<'_> {
         NORMAL_KURTOSIS * self.data.norm_variance()
     }
 
-    pub(super) fn is_spherical(&self) -> bool {
-        self.data.white_length() == Some(Length::Fixed)
-    }
-
     /// The limit law in a span.
     fn law(&self, parts: &Coefficients, span: &Span) -> Result<Law> {
         span.shape.sample_covariance(&self.kernel_law(parts, span, span.shape.size, &[])?, self.shape.other)
@@ -167,7 +162,7 @@ impl DrawnRows<'_> {
     fn low_rank_outliers(&self, parts: Coefficients, bulk: Law) -> impl Fn(usize) -> Vec<f64> + use<> {
         let ratio = self.shape.size as f64 / self.shape.other as f64;
         let norm_fluctuation = self.shape.size as f64 / self.data.directions();
-        let is_spherical = self.is_spherical();
+        let is_spherical = self.data.is_spherical();
         move |size| {
             let size = size.max(1);
             let excess_kurtosis = if is_spherical { 0.0 } else { 6.0 * norm_fluctuation / size as f64 };

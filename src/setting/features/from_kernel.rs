@@ -126,7 +126,7 @@ impl DrawnRows<'_> {
     /// Normal vectors along the longer side would all have the same noise. Real ones each have their own level, which
     /// acts like one more Marchenko–Pastur map. A covariance's strong directions are in Φ already, so all inputs count alike.
     fn with_noise_of_longer_side(&self, law: Law, coefficients: &EquivalentModel, place: KernelPlace) -> Result<Law> {
-        let has_equal_norms = self.is_spherical() && !self.is_of_samples(place);
+        let has_equal_norms = self.data.is_spherical() && !self.is_of_samples(place);
         let norm_variance = if has_equal_norms { 0.0 } else { 2.0 / self.data.inputs() as f64 };
         self.with_spread_of_longer_side(law, norms::noise_spread(&coefficients.coefficients(), norm_variance))
     }

@@ -1,0 +1,170 @@
+//! From a problem and its modes to its errors.
+
+use super::covariates::Covariates;
+use super::labels::Labels;
+use super::margins::Response;
+use super::separability;
+use super::signal::{ByDegree, Signal};
+use super::solver::{Equations, Pull, State};
+use super::square::Shrinkage;
+use super::values::Values;
+use crate::error::Result;
+use crate::learning::Loss;
+use crate::learning::errors::Column;
+use crate::learning::problem::Problem;
+use crate::setting::harmonics;
+
+/// The penalty that stands for none outside the square loss, relative to the features' variance.
+const VANISHING_PENALTY: f64 = 1e-12;
+/// The last Newton step, which is itself taken: for the limit, and for modes by degree, which hold to a percent at best.
+const LIMIT_ACCURACY: f64 = 1e-10;
+const FINITE_ACCURACY: f64 = 1e-6;
+/// A degree from 2 joins the unknowns if a fit might learn this share of the labels' nonlinear variance through it.
+const LEARNABLE_SHARE: f64 = 2e-3;
+
+/// The features and the target, either in the limit or at the data's own dimension.
+#[derive(Debug)]
+pub(super) struct Regime {
+    pub(super) covariates: Covariates,
+    pub(super) signal: Signal,
+    /// For a link under Huber's loss.
+    pub(super) values: Option<Values>,
+    /// The data's effective dimension.
+    pub(super) directions: f64,
+}
+
+/// A problem with the modes that stand for its features.
+pub(super) struct Case<'a> {
+    regime: &'a Regime,
+    problem: &'a Problem<'a>,
+    covariates: Covariates,
+    samples: f64,
+}
+
+impl<'a> Case<'a> {
+    pub(super) fn new(regime: &'a Regime, problem: &'a Problem) -> Self {
+        let covariates = regime.covariates.clone().with_width(problem.width);
+        let covariates = if problem.has_intercept { covariates.with_intercept() } else { covariates };
+        Self { regime, problem, covariates, samples: problem.samples as f64 }
+    }
+
+    pub(super) fn errors(&self, penalty: f64) -> Result<Column> {
+        let penalty = self.covariates.scaled_penalty(penalty)?;
+        let positive_penalty = if penalty == 0.0 { VANISHING_PENALTY } else { penalty };
+        let shrinkage = self.shrinkage(penalty);
+        let loss = self.problem.loss;
+
+        if !self.problem.target.is_classes() {
+            return match &self.regime.values {
+                Some(values) if !values.is_never_clipped(&self.square_state(shrinkage)) => {
+                    Ok(values.errors(&self.solve(&|state| values.pull(state), loss, positive_penalty)?))
+                }
+                _ => Ok(self.squared_errors(shrinkage)),
+            };
+        }
+
+        let labels = Labels::new(&self.problem.target, self.learned_degrees());
+        let solve =
+            |loss| self.solve(&|state| labels.pull(Response::new(loss, state.reach), state), loss, positive_penalty);
+        Ok(match loss {
+            Loss::Square => labels.errors(loss, &self.square_state(self.shrinkage(positive_penalty))),
+            // The logistic fit nears the max-margin one only as the logarithm of the penalty. The hinge gets there.
+            Loss::Logistic if penalty == 0.0 && self.samples < self.separability_threshold() => {
+                Column { training_loss: 0.0, ..labels.errors(Loss::Hinge, &solve(Loss::Hinge)?) }
+            }
+            _ => match solve(loss) {
+                Err(_) if loss == Loss::Hinge && self.hinge_is_constant(&labels) => self.errors_of_majority(),
+                solution => labels.errors(loss, &solution?),
+            },
+        })
+    }
+
+    /// Whether the hinge's optimum has no weights, and gives every sample the commoner label. That happens at every
+    /// penalty if the features say too little about a rare class. V and s are then 0, which the solver cannot reach. But with
+    /// the hinge's corner rounded, they are of the order of that rounding.
+    fn hinge_is_constant(&self, labels: &Labels) -> bool {
+        const CORNER: f64 = 1e-5;
+        let pull = |state: &State| labels.pull(Response::rounded_hinge(CORNER, state.reach), state);
+        self.solve(&pull, Loss::Hinge, 1.0).is_ok_and(|state| state.reach < CORNER.sqrt())
+    }
+
+    fn errors_of_majority(&self) -> Column {
+        let rarer = 0.5 - 0.5 * self.regime.signal.coefficients[0].abs();
+        Column { test_error: rarer, training_error: rarer, training_loss: 2.0 * rarer, misclassification: Some(rarer) }
+    }
+
+    pub(super) fn separability_threshold(&self) -> f64 {
+        separability::threshold(self.covariates.features(), &Labels::new(&self.problem.target, 2))
+    }
+
+    /// The square loss at a scaled penalty.
+    pub(super) fn shrinkage(&self, penalty: f64) -> Shrinkage<'_> {
+        Shrinkage::new(self.covariates.features(), self.samples, penalty)
+    }
+
+    /// The error of a ridge fit to infinitely many samples.
+    fn unexplained(&self, shrinkage: Shrinkage) -> f64 {
+        let signal = &self.regime.signal;
+        let degrees = self.covariates.degrees();
+        let of_degree =
+            |degree: usize| signal.coefficients[degree].powi(2) * shrinkage.sums.overlap(degree).squared_error();
+        signal.power_from(degrees) + (0..degrees).map(of_degree).sum::<f64>()
+    }
+
+    pub(super) fn squared_errors(&self, shrinkage: Shrinkage) -> Column {
+        let unexplained = self.unexplained(shrinkage);
+        let training_error = shrinkage.training_error(unexplained);
+        Column {
+            test_error: shrinkage.test_error(unexplained),
+            training_error,
+            training_loss: 0.5 * training_error,
+            misclassification: None,
+        }
+    }
+
+    /// The solution for the square loss, where μₖ = gₖ. The degrees that are not learned count as noise.
+    fn square_state(&self, shrinkage: Shrinkage) -> State {
+        let mut means = ByDegree::default();
+        let mut variance = shrinkage.barely_penalised().chased(self.unexplained(shrinkage));
+        for (degree, mean) in means.iter_mut().enumerate().take(self.learned_degrees()) {
+            let coefficient = self.regime.signal.coefficients[degree];
+            let overlap = shrinkage.sums.overlap(degree);
+            *mean = coefficient * overlap.seen;
+            variance += coefficient * coefficient * overlap.spread;
+        }
+        State { reach: shrinkage.reach(), means, deviation: variance.sqrt() }
+    }
+
+    /// The number of degrees, 0 included, of which a fit may learn enough to matter.
+    fn learned_degrees(&self) -> usize {
+        let signal = &self.regime.signal;
+        let is_learnable = |&degree: &usize| {
+            let most_seen = (self.problem.rank() as f64 / harmonics::count(degree, self.regime.directions)).min(1.0);
+            signal.coefficients[degree].powi(2) * most_seen > LEARNABLE_SHARE * signal.power_from(2)
+        };
+        (2..self.covariates.degrees()).rfind(is_learnable).map_or(2, |degree| degree + 1)
+    }
+
+    fn solve(&self, pull: &dyn Fn(&State) -> Pull, loss: Loss, penalty: f64) -> Result<State> {
+        // Near z = 0 the logistic loss is (y − z/2)²/2 plus a constant, so it acts like the square loss on z/2.
+        let stretch = if loss == Loss::Logistic { 2.0 } else { 1.0 };
+        let start = |penalty: f64| {
+            let state = self.square_state(self.shrinkage(stretch * stretch * penalty));
+            State {
+                reach: stretch * stretch * state.reach,
+                means: state.means.map(|mean| stretch * mean),
+                deviation: stretch * state.deviation,
+            }
+        };
+        let equations = Equations {
+            features: self.covariates.features(),
+            pull,
+            start: &start,
+            degrees: self.learned_degrees(),
+            samples: self.samples,
+            accuracy: if self.covariates.degrees() > 2 { FINITE_ACCURACY } else { LIMIT_ACCURACY },
+            label_scale: self.regime.signal.power_from(0).sqrt(),
+        };
+        equations.solve(penalty)
+    }
+}

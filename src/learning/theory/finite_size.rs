@@ -1,0 +1,45 @@
+//! What the modes do not show at a finite size, and where that is too much for a prediction.
+//!
+//! Two effects raise a squared error. Each is a share of the part Γ = df₂/n of it that comes from chasing the labels.
+//!
+//! - *Unequal norms.* The noise in a sample's features grows with its norm, with a relative variance v. A fit leans on the
+//!   quiet samples and is tested on all, which adds Γ·v·(df₁/n)². That is the first order of the elliptical model. It is
+//!   added to the prediction.
+//! - *The peak.* Near an interpolation threshold the least singular values fluctuate, which adds about Γ/(n − df₂). That is
+//!   exact for least squares on normal features. It is only used to refuse.
+//!
+//! The limits are calibrated with `cargo bench --bench learning`.
+
+use super::square::Shrinkage;
+use crate::error::{Error, Result};
+
+/// The least effective dimension of nonlinear features: of normal data, and of data on a sphere.
+const LEAST_DIRECTIONS: f64 = 20.0;
+const LEAST_ON_SPHERE: f64 = 12.0;
+/// The most that unequal norms may add to a squared error. Beyond it, their higher orders matter.
+const MOST_OF_NORMS: f64 = 0.12;
+/// The most that the peak may add.
+const MOST_OF_PEAK: f64 = 0.05;
+
+pub(super) fn refuse_few_directions(directions: f64, is_spherical: bool) -> Result<()> {
+    let least = if is_spherical { LEAST_ON_SPHERE } else { LEAST_DIRECTIONS };
+    if directions.round() >= least { Ok(()) } else { Err(Error::TooFewInputs { directions, least }) }
+}
+
+/// The share that unequal norms add to a squared error. `elasticity` is d(ln β²)/d(ln of the squared norm).
+pub(super) fn of_norms(shrinkage: &Shrinkage, samples: f64, elasticity: f64, directions: f64) -> Result<f64> {
+    let freedom = shrinkage.sums.freedom;
+    let variance = elasticity * elasticity * 2.0 / directions;
+    let share = freedom.squared / samples * variance * (freedom.used / samples).powi(2);
+    if share <= MOST_OF_NORMS {
+        return Ok(share);
+    }
+    Err(Error::TooFewInputs { directions, least: directions * share / MOST_OF_NORMS })
+}
+
+/// Refuses a squared error near the peak. An error that grows as the `power` of the penalty fluctuates the more.
+pub(super) fn refuse_peak(shrinkage: &Shrinkage, samples: f64, power: f64) -> Result<()> {
+    let spare_samples = shrinkage.distance_from_peak();
+    let share = shrinkage.sums.freedom.squared / samples / spare_samples * (1.0 + 2.0 * power.max(0.0));
+    if share <= MOST_OF_PEAK { Ok(()) } else { Err(Error::NearInterpolation { spare_samples }) }
+}
