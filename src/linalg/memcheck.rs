@@ -16,6 +16,15 @@ fn the_unsafe_paths_agree_with_each_other() {
         for found in [pool.install(|| eigenvalues(matrix.view())).unwrap(), eigenpairs(matrix.view()).unwrap().0] {
             assert!(found.iter().zip(&expected).all(|(found, expected)| (found - expected).abs() < 1e-10));
         }
+
+        // The square of the matrix has the squares of its eigenvalues, and the same eigenvectors.
+        for rows in [matrix.view(), matrix.t()] {
+            let shifted_square = large_block_gram(rows).unwrap() + Array2::<f64>::eye(size);
+            let last = q.column(size - 1).to_owned();
+            let solved = Cholesky::new(shifted_square).unwrap().unwrap().solve(last.clone());
+            let errors = solved * (expected[size - 1].powi(2) + 1.0) - last;
+            assert!(errors.iter().all(|error| error.abs() < 1e-9));
+        }
     }
     // Large enough to ask for huge pages.
     assert_eq!(largest_magnitude(&zeroed(1 << 20).unwrap()), 0.0);

@@ -22,7 +22,7 @@ pub(crate) use cholesky::Cholesky;
 pub(crate) use eigen::{Tridiagonal, eigenpairs, eigenvalues, resolution};
 pub use memory::MAX_SIZE;
 pub(crate) use memory::{check_shape, copy, flat, flat_mut, zeroed, zeros};
-pub(crate) use products::{combine_rows, dot_rows, gram, product, symmetric_product};
+pub(crate) use products::{combine_rows, dot_rows, gram, large_block_gram, product, symmetric_product};
 pub(crate) use small::solve_small;
 pub(crate) use transpose::{mirror_lower, transpose_into};
 pub(crate) use vector::{

@@ -1,10 +1,14 @@
 //! Matrix products, cut into row blocks for rayon.
 
-use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, ArrayView2, Axis, ShapeBuilder, s};
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder, s};
 use rayon::prelude::*;
 
+use super::backend::add_lower_gram;
 use super::{add_scaled, check_usable, dot, flat, mirror_lower, multiply, zeros};
 use crate::error::Result;
+
+/// The most rows in one job of [`large_block_gram`].
+const LARGEST_TRIANGLE: usize = 256;
 
 /// Rows in a block: enough that repacking the right factor for each block costs little.
 fn block_rows(rows: usize) -> usize {
@@ -44,6 +48,36 @@ pub(crate) fn symmetric_product(factor: f64, left: ArrayView2<f64>, right: Array
 /// The inner products of the rows, times `factor`.
 pub(crate) fn gram(factor: f64, rows: ArrayView2<f64>) -> Result<Array2<f64>> {
     symmetric_product(factor, rows, rows)
+}
+
+/// The inner products of the rows, as by [`gram`], for less work but on fewer threads.
+pub(crate) fn large_block_gram(rows: ArrayView2<f64>) -> Result<Array2<f64>> {
+    check_usable()?;
+    let mut result = zeros(rows.nrows(), rows.nrows())?;
+    lower_gram_by_halves(result.view_mut(), rows);
+    mirror_lower(result.view_mut());
+    Ok(result)
+}
+
+/// Each halving makes three jobs: two triangles on the diagonal, and the rectangle below them.
+fn lower_gram_by_halves(target: ArrayViewMut2<f64>, rows: ArrayView2<f64>) {
+    if rows.nrows() <= LARGEST_TRIANGLE {
+        return add_lower_gram(target, rows);
+    }
+
+    let half = (rows.nrows() / 2).next_multiple_of(16);
+    let (first, second) = rows.split_at(Axis(0), half);
+    let (top, bottom) = target.split_at(Axis(0), half);
+    let (top_left, _) = top.split_at(Axis(1), half);
+    let (mut bottom_left, bottom_right) = bottom.split_at(Axis(1), half);
+
+    let triangles =
+        || rayon::join(|| lower_gram_by_halves(top_left, first), || lower_gram_by_halves(bottom_right, second));
+    rayon::join(triangles, || {
+        let blocks = bottom_left.axis_chunks_iter_mut(Axis(0), LARGEST_TRIANGLE).into_par_iter();
+        let factors = second.axis_chunks_iter(Axis(0), LARGEST_TRIANGLE);
+        blocks.zip(factors).for_each(|(block, left)| multiply(block, 1.0, left, first.t()));
+    });
 }
 
 /// The product `matrix · vector` for a row-major matrix, on the calling thread.

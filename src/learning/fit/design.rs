@@ -36,8 +36,8 @@ pub(super) struct Design<'a> {
 impl<'a> Design<'a> {
     pub(super) fn new(features: &'a Array2<f64>, has_intercept: bool) -> Result<Self> {
         linalg::check_shape(features.nrows(), features.ncols())?;
-        let is_borrowed = features.is_standard_layout() && !has_intercept;
-        let mut rows = if is_borrowed { Cow::Borrowed(features) } else { Cow::Owned(linalg::copy(features)?) };
+        let mut rows =
+            if features.is_standard_layout() { Cow::Borrowed(features) } else { Cow::Owned(linalg::copy(features)?) };
 
         let mut unit = 1.0;
         let mut norm = linalg::norm(linalg::flat(&rows));
@@ -50,13 +50,7 @@ impl<'a> Design<'a> {
 
         let mut means = Array1::zeros(rows.ncols());
         if has_intercept {
-            // The second pass removes the rounding of the first one's means.
-            let shares = Array1::from_elem(rows.nrows(), 1.0 / rows.nrows() as f64);
-            for _ in 0..2 {
-                let remaining = linalg::combine_rows(&rows, &shares);
-                *rows.to_mut() -= &remaining;
-                means += &remaining;
-            }
+            means = centre(rows.to_mut());
         }
         Ok(Self { rows, means, unit, norm, has_intercept })
     }
@@ -101,7 +95,7 @@ impl<'a> Design<'a> {
     /// Centred rows sum to 0, so their Gram matrix is singular. It gets the share of one more feature that is constant.
     /// The intercept does that feature's work at no cost, so its weight is 0 and the fit stays the same.
     pub(super) fn gram(&self) -> Result<Array2<f64>> {
-        let mut gram = linalg::gram(1.0, self.short_side())?;
+        let mut gram = linalg::large_block_gram(self.short_side())?;
         if self.has_intercept && self.shape() == Shape::Wide {
             gram += gram.diag().sum() / gram.len() as f64;
         }
@@ -120,6 +114,26 @@ impl<'a> Design<'a> {
         let is_usable = condition <= limit && least_eigenvalue > self.rounding();
         Ok(is_usable.then_some(Conditioned { factor, least_eigenvalue, condition }))
     }
+}
+
+/// Subtracts the mean row from each row, and returns it.
+fn centre(rows: &mut Array2<f64>) -> Array1<f64> {
+    let (samples, width) = rows.dim();
+    let entries = linalg::flat_mut(rows);
+
+    // Taking off the first row first keeps a large common mean from rounding the sums.
+    let first = entries[..width].to_vec();
+    let mut rest = vec![0.0; width];
+    for row in entries.chunks_exact_mut(width) {
+        linalg::add_scaled(row, -1.0, &first);
+        linalg::add_scaled(&mut rest, 1.0, row);
+    }
+    linalg::divide(&mut rest, samples as f64);
+
+    for row in entries.chunks_exact_mut(width) {
+        linalg::add_scaled(row, -1.0, &rest);
+    }
+    Array1::from(first) + Array1::from(rest)
 }
 
 /// A factorised matrix, with estimates of how far it is from singular.

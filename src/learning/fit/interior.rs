@@ -18,12 +18,24 @@ use ndarray::{Array1, Zip};
 
 use super::space::{Point, Space, System};
 use crate::error::{Error, Result};
+use crate::linalg;
 
 /// Several times the steps that the hardest problems of the tests take.
 const MAX_STEPS: usize = 300;
 
 /// The duality gap at the end, as a share of the work that the forces do.
-const TOLERANCE: f64 = 1e-12;
+const TOLERANCE: f64 = 1e-14;
+
+/// The tolerance for the smallest forces.
+const LEAST_TOLERANCE: f64 = 1e-18;
+
+/// Below this gap, a step that would leave more than [`STALLED_SHARE`] of it is made of rounding, and ends the run.
+const STALLED_TOLERANCE: f64 = 1e-12;
+const STALLED_SHARE: f64 = 0.7;
+
+/// A little softness in the steps alone, as a share of the residual per force. It leaves the optimum where it is, and
+/// bounds the curvatures, which would otherwise grow like 1/μ and magnify the rounding of the predictions.
+const DAMPING: f64 = 3e-9;
 
 /// A step goes at most this share of the way to where a slack or an excess is 0.
 const STEP_SHARE: f64 = 0.995;
@@ -35,37 +47,85 @@ pub(super) struct Problem {
     pub(super) upper: Array1<f64>,
     pub(super) softness: f64,
     pub(super) penalty: f64,
+    /// The scale of the duality gap if all forces vanish at the optimum. It is 0 where they cannot.
+    pub(super) least_work: f64,
 }
 
-pub(super) fn solve(space: &Space, problem: &Problem) -> Result<Point> {
-    let ridge = space.system(&Array1::ones(problem.targets.len()), problem.penalty)?;
-    let ridge = ridge.step(&space.constant(0.0), &problem.targets);
+impl Problem {
+    /// The size of the objective, without what the far outliers among the targets add to it.
+    pub(super) fn work(&self, forces: &Array1<f64>, predictions: &Array1<f64>) -> f64 {
+        let ranges = &self.upper - &self.lower;
+        let near_targets = Zip::from(&self.targets).and(&ranges).map_collect(|target, &range| target.abs().min(range));
+        self.least_work + forces.abs().dot(&(predictions.abs() + near_targets))
+    }
+
+    pub(super) fn objective(&self, space: &Space, point: &Point) -> f64 {
+        let residuals = &self.targets - point.predictions();
+        let losses = Zip::from(&residuals).and(&self.lower).and(&self.upper).map_collect(|residual, &lower, &upper| {
+            let force = (residual / self.softness).max(lower).min(upper);
+            force * (residual - 0.5 * self.softness * force)
+        });
+        losses.sum() + 0.5 * self.penalty * space.inner(point, point)
+    }
+}
+
+/// An optimum, with the force of each sample.
+pub(super) struct Solution {
+    pub(super) point: Point,
+    pub(super) forces: Array1<f64>,
+    pub(super) holds: Vec<Hold>,
+}
+
+/// Where a force is in its range.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Hold {
+    AtLower,
+    Free,
+    AtUpper,
+}
+
+pub(super) fn solve(space: &Space, problem: &Problem) -> Result<Solution> {
+    let ridge = ridge(space, problem)?;
     let residuals = &problem.targets - ridge.predictions();
 
     // While no force is at a bound, a loss of softness 1 is the square loss.
     let is_within = Zip::from(&residuals).and(&problem.lower).and(&problem.upper).all(|r, low, up| low <= r && r <= up);
     if is_within && problem.softness == 1.0 {
-        return Ok(ridge);
+        return Ok(Solution { point: ridge, holds: vec![Hold::Free; residuals.len()], forces: residuals });
     }
 
     let mut state = State::start(problem, ridge, &residuals);
     // The share of the starting point's error in the linear equations that is left.
     let mut infeasibility = 1.0;
     for _ in 0..MAX_STEPS {
-        if infeasibility <= TOLERANCE && state.gap() <= TOLERANCE * state.work(problem) {
-            return Ok(state.point);
+        let gap = state.gap();
+        let error = (gap / problem.work(&state.forces, &state.point.predictions())).max(infeasibility);
+        if error <= state.tolerance(problem) {
+            return Ok(state.into_solution(problem));
         }
 
         let step = state.step(space, problem)?;
         let length = (STEP_SHARE * state.room(&step)).min(1.0);
-        state.advance(length, &step);
+        if error <= STALLED_TOLERANCE && state.gap_after(length, &step) > STALLED_SHARE * gap {
+            return Ok(state.into_solution(problem));
+        }
+
+        state.advance(space, length, &step);
         infeasibility *= 1.0 - length;
     }
     Err(Error::NotConverged { name: "the interior-point fit", advice: "use a larger penalty" })
 }
 
+/// The fit of the targets under the square loss. One step reaches it, and a second takes out the first one's rounding.
+fn ridge(space: &Space, problem: &Problem) -> Result<Point> {
+    let system = space.system(&Array1::ones(problem.targets.len()), problem.penalty)?;
+    let mut point = system.step(&space.constant(0.0), &problem.targets);
+    let correction = system.step(&point, &(&problem.targets - point.predictions()));
+    space.advance(&mut point, 1.0, &correction);
+    Ok(point)
+}
+
 /// All unknowns, or a step in them.
-#[derive(Clone)]
 struct State {
     point: Point,
     forces: Array1<f64>,
@@ -106,19 +166,43 @@ impl State {
         self.lower.products().sum() + self.upper.products().sum()
     }
 
-    /// The size of the objective, without what the far outliers among the targets add to it.
-    fn work(&self, problem: &Problem) -> f64 {
-        let ranges = &problem.upper - &problem.lower;
-        Zip::from(&self.forces)
-            .and(&self.point.predictions())
-            .and(&problem.targets)
-            .and(&ranges)
-            .fold(0.0, |sum, force, z, y, &range| sum + force.abs() * (z.abs() + y.abs().min(range)))
+    fn gap_after(&self, length: f64, step: &Self) -> f64 {
+        self.lower.gap_after(length, &step.lower) + self.upper.gap_after(length, &step.upper)
+    }
+
+    /// Forces that follow the residuals are only as exact as the predictions, so small ones need a smaller gap.
+    fn tolerance(&self, problem: &Problem) -> f64 {
+        if problem.softness == 0.0 {
+            return TOLERANCE;
+        }
+        (TOLERANCE / self.residual_per_force(problem)).clamp(LEAST_TOLERANCE, TOLERANCE)
+    }
+
+    /// The typical prediction over the typical force, which makes the two comparable.
+    fn residual_per_force(&self, problem: &Problem) -> f64 {
+        let largest_force = linalg::largest_magnitude(&self.forces.to_vec());
+        let relative_forces = &self.forces / largest_force;
+        let work = problem.work(&self.forces, &self.point.predictions());
+        if largest_force == 0.0 { 0.0 } else { work / largest_force / largest_force / relative_forces.pow2().sum() }
+    }
+
+    /// Of a slack and its excess, one tends to 0. The bound holds the force if that is the slack.
+    fn into_solution(self, problem: &Problem) -> Solution {
+        let residual_per_force = self.residual_per_force(problem);
+        let is_held = |bound: &Bound, sample: usize| bound.slacks[sample] * residual_per_force < bound.excesses[sample];
+        let hold = |sample| match (is_held(&self.lower, sample), is_held(&self.upper, sample)) {
+            (true, _) => Hold::AtLower,
+            (_, true) => Hold::AtUpper,
+            _ => Hold::Free,
+        };
+        let holds = (0..self.forces.len()).map(hold).collect();
+        Solution { point: self.point, forces: self.forces, holds }
     }
 
     /// Mehrotra's step: a trial towards μ = 0 shows how far μ can fall, and what the linearisation leaves out.
     fn step(&self, space: &Space, problem: &Problem) -> Result<Self> {
-        let curvatures = (self.lower.give() + self.upper.give() + problem.softness).recip();
+        let damping = DAMPING * self.residual_per_force(problem);
+        let curvatures = (self.lower.give() + self.upper.give() + (problem.softness + damping)).recip();
         let equations = Linearised {
             system: space.system(&curvatures, problem.penalty)?,
             curvatures,
@@ -127,11 +211,11 @@ impl State {
 
         let zeros = Array1::zeros(self.forces.len());
         let trial = self.towards(&equations, &zeros, &zeros);
-        let mut reached = self.clone();
-        reached.advance(self.room(&trial).min(1.0), &trial);
+        let length = self.room(&trial).min(1.0);
+        let reached_gap = self.gap_after(length, &trial);
 
         let mean_product = self.gap() / (2 * self.forces.len()) as f64;
-        let goal = mean_product * (reached.gap() / self.gap()).powi(3);
+        let goal = mean_product * (reached_gap / self.gap()).powi(3);
         Ok(self.towards(&equations, &(goal - trial.lower.products()), &(goal - trial.upper.products())))
     }
 
@@ -151,8 +235,8 @@ impl State {
         self.lower.room(&step.lower).min(self.upper.room(&step.upper))
     }
 
-    fn advance(&mut self, length: f64, step: &Self) {
-        self.point.advance(length, &step.point);
+    fn advance(&mut self, space: &Space, length: f64, step: &Self) {
+        space.advance(&mut self.point, length, &step.point);
         self.forces.scaled_add(length, &step.forces);
         self.lower.advance(length, &step.lower);
         self.upper.advance(length, &step.upper);
@@ -162,6 +246,12 @@ impl State {
 impl Bound {
     fn products(&self) -> Array1<f64> {
         &self.slacks * &self.excesses
+    }
+
+    fn gap_after(&self, length: f64, step: &Self) -> f64 {
+        let mut reached = self.clone();
+        reached.advance(length, step);
+        reached.products().sum()
     }
 
     /// e/s: what the excess loses for each unit of slack, while s·e stays the same.

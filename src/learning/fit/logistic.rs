@@ -50,10 +50,11 @@ pub(super) fn fit(space: &Space, labels: ArrayView1<f64>, penalty: f64) -> Resul
 
         let descent = -problem.slope(&point, &step, 0.0);
         if descent.abs() <= TOLERANCE * problem.objective(&point) {
-            point.advance(1.0, &step);
+            space.advance(&mut point, 1.0, &step);
             return Ok(Optimum { point, is_max_margin: false });
         }
-        point.advance(problem.search(&point, &step, descent)?, &step);
+        let length = problem.search(&point, &step, descent)?;
+        space.advance(&mut point, length, &step);
     }
     Err(NOT_CONVERGED)
 }
@@ -89,9 +90,9 @@ impl Problem<'_> {
 
     /// The derivative of the objective along a `step`, at this `length` of it.
     fn slope(&self, point: &Point, step: &Point, length: f64) -> f64 {
-        let mut reached = point.clone();
-        reached.advance(length, step);
-        self.penalty * self.space.inner(&reached, step) - self.forces(&reached.predictions()).dot(&step.predictions())
+        let changes = step.predictions();
+        let forces = self.forces(&(point.predictions() + &changes * length));
+        self.penalty * (self.space.inner(point, step) + length * self.space.inner(step, step)) - forces.dot(&changes)
     }
 
     /// A length near the minimum along a `step` that starts with the slope −`descent`.

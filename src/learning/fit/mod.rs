@@ -3,7 +3,7 @@
 //! The features are first scaled and centred ([`design`]). The square loss then needs one linear system ([`square`]).
 //! The other losses need a sequence of them, which [`space`] solves in the smaller of the two dimensions. Newton's
 //! method drives that sequence for the logistic loss ([`logistic`]), and an interior-point method for the hinge and
-//! Huber's loss ([`piecewise`]).
+//! Huber's loss ([`piecewise`], [`interior`] and [`ties`]).
 
 mod design;
 mod interior;
@@ -12,6 +12,9 @@ mod logistic;
 mod piecewise;
 mod space;
 mod square;
+#[cfg(test)]
+mod tests;
+mod ties;
 
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 

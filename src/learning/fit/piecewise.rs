@@ -2,9 +2,9 @@
 
 use ndarray::{Array1, ArrayView1};
 
-use super::Optimum;
 use super::interior::{self, Problem};
 use super::space::{Point, Space};
+use super::{Optimum, ties};
 use crate::error::Result;
 use crate::linalg;
 
@@ -20,23 +20,26 @@ pub(super) fn separates(point: &Point, labels: ArrayView1<f64>) -> bool {
     point.predictions().iter().zip(labels).all(|(prediction, label)| prediction * label > 0.0)
 }
 
-/// The hinge's force lies between 0 and the label.
-///
 /// On separable labels, every penalty below some positive one gives exactly the fit of largest margin.
 pub(super) fn hinge(space: &Space, labels: ArrayView1<f64>, penalty: f64) -> Result<Optimum> {
     if let Some(point) = space.exact_constant(labels) {
         return Ok(Optimum { point, is_max_margin: true });
     }
 
-    let problem = Problem {
+    let point = solve(space, &hinge_problem(space, labels, penalty))?;
+    Ok(Optimum { is_max_margin: penalty == 0.0 && separates(&point, labels), point })
+}
+
+/// The hinge's force lies between 0 and the label.
+pub(super) fn hinge_problem(space: &Space, labels: ArrayView1<f64>, penalty: f64) -> Problem {
+    Problem {
         targets: labels.to_owned(),
         lower: labels.mapv(|label| label.min(0.0)),
         upper: labels.mapv(|label| label.max(0.0)),
         softness: 0.0,
         penalty: penalty.max(vanishing_penalty(space)),
-    };
-    let point = interior::solve(space, &problem)?;
-    Ok(Optimum { is_max_margin: penalty == 0.0 && separates(&point, labels), point })
+        least_work: 0.0,
+    }
 }
 
 /// Huber's force is the residual, cut off at the threshold.
@@ -55,6 +58,11 @@ pub(super) fn huber(space: &Space, labels: ArrayView1<f64>, threshold: f64, pena
         upper: Array1::from_elem(labels.len(), threshold),
         softness: 1.0,
         penalty: penalty.max(vanishing_penalty(space) * threshold.min(1.0)),
+        least_work: 0.0,
     };
-    Ok(Optimum { point: interior::solve(space, &problem)?.times(unit), is_max_margin: false })
+    Ok(Optimum { point: solve(space, &problem)?.times(unit), is_max_margin: false })
+}
+
+fn solve(space: &Space, problem: &Problem) -> Result<Point> {
+    ties::least_norm(space, problem, interior::solve(space, problem)?)
 }

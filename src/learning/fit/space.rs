@@ -58,12 +58,6 @@ impl Point {
         &self.scores + self.offset
     }
 
-    pub(super) fn advance(&mut self, length: f64, step: &Self) {
-        self.coordinates.scaled_add(length, &step.coordinates);
-        self.scores.scaled_add(length, &step.scores);
-        self.offset += length * step.offset;
-    }
-
     pub(super) fn times(self, factor: f64) -> Self {
         Self { coordinates: self.coordinates * factor, scores: self.scores * factor, offset: self.offset * factor }
     }
@@ -127,6 +121,13 @@ impl<'a> Space<'a> {
     pub(super) fn exact_constant(&self, labels: ArrayView1<f64>) -> Option<Point> {
         let offset = if self.has_intercept() { labels[0] } else { 0.0 };
         labels.iter().all(|&label| label == offset).then(|| self.constant(offset))
+    }
+
+    /// Takes a step, and computes the scores anew, so that the rounding of long early steps does not stay in them.
+    pub(super) fn advance(&self, point: &mut Point, length: f64, step: &Point) {
+        point.coordinates.scaled_add(length, &step.coordinates);
+        point.scores = dot_rows(self.matrix(), &point.coordinates);
+        point.offset += length * step.offset;
     }
 
     /// The weights a.
@@ -221,7 +222,7 @@ impl ByWeights {
             ndarray::azip!((target in target, &entry in rows.row(sample), &mean in &centre) *target = root * (entry - mean));
         }
 
-        let gram = linalg::gram(1.0, weighted.t())?;
+        let gram = linalg::large_block_gram(weighted.t())?;
         let factor = factorise(&gram, &Array1::from_elem(rows.ncols(), penalty))?;
         Ok(Self { factor, centre, total_curvature })
     }

@@ -9,6 +9,8 @@ use faer::linalg::householder::{
     apply_block_householder_sequence_on_the_left_in_place_with_conj as reflect,
 };
 use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::BlockStructure::{Rectangular, TriangularLower};
+use faer::linalg::matmul::triangular::matmul as triangular_matmul;
 use faer::linalg::qr::no_pivoting::factor::{qr_in_place, qr_in_place_scratch, recommended_block_size};
 use faer::{Accum, Conj, MatMut, MatRef, Par};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
@@ -50,6 +52,23 @@ fn workspace(need: StackReq) -> Result<MemBuffer> {
 /// `target += factor · left · right` on the calling thread.
 pub(crate) fn multiply(target: ArrayViewMut2<f64>, factor: f64, left: ArrayView2<f64>, right: ArrayView2<f64>) {
     matmul(borrow_mut(target), Accum::Add, borrow(left), borrow(right), factor, Par::Seq);
+}
+
+/// `target += rows · rowsᵀ` on the calling thread, in the lower triangle.
+pub(crate) fn add_lower_gram(target: ArrayViewMut2<f64>, rows: ArrayView2<f64>) {
+    let target = borrow_mut(target);
+    let left = borrow(rows);
+    triangular_matmul(
+        target,
+        TriangularLower,
+        Accum::Add,
+        left,
+        Rectangular,
+        left.transpose(),
+        Rectangular,
+        1.0,
+        Par::Seq,
+    );
 }
 
 /// Writes the Cholesky factor into the lower triangle of a row-major symmetric matrix, and says whether there is one.

@@ -24,6 +24,21 @@ unsafe extern "C" {
         transb_length: usize,
     );
 
+    pub(super) fn dsyrk_(
+        uplo: *const c_char,
+        trans: *const c_char,
+        n: *const c_int,
+        k: *const c_int,
+        alpha: *const f64,
+        a: *const f64,
+        lda: *const c_int,
+        beta: *const f64,
+        c: *mut f64,
+        ldc: *const c_int,
+        uplo_length: usize,
+        trans_length: usize,
+    );
+
     pub(super) fn dsyevd_(
         jobz: *const c_char,
         uplo: *const c_char,

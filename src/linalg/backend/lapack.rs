@@ -7,13 +7,14 @@ use ndarray_linalg::error::LinalgError;
 use ndarray_linalg::{AllocatedArray, AllocatedArrayMut, Lapack, UPLO};
 
 pub(crate) use super::drivers::{eigenpairs, eigenvalues};
-use super::fortran::{dgemm_, int};
+use super::fortran::{dgemm_, dsyrk_, int};
 use super::threads::call;
 pub(crate) use super::threads::{SingleThreaded, check_usable};
 use crate::error::{Error, Result};
 
 const AS_IT_IS: c_char = b'N' as c_char;
 const TRANSPOSED: c_char = b'T' as c_char;
+const UPPER: c_char = b'U' as c_char;
 
 /// How BLAS, which knows only column-major matrices, is to read a view.
 struct Layout {
@@ -64,6 +65,23 @@ pub(crate) fn multiply(mut target: ArrayViewMut2<f64>, factor: f64, left: ArrayV
     let c = target.as_mut_ptr();
     // SAFETY: the shapes agree, each leading dimension describes its view, and `target` is borrowed exclusively.
     call(|| unsafe { dgemm_(&transa, &transb, &m, &n, &k, &factor, a, &lda, b, &ldb, &1.0, c, &ldc, 1, 1) })
+        .expect("the caller has checked the library");
+}
+
+/// `target += rows · rowsᵀ` on the calling thread, in the lower triangle of a `target` with contiguous rows.
+///
+/// The caller has passed [`check_usable`].
+pub(crate) fn add_lower_gram(mut target: ArrayViewMut2<f64>, rows: ArrayView2<f64>) {
+    assert_eq!(target.dim(), (rows.nrows(), rows.nrows()));
+    let ldc = leading_dimension(target.t()).expect("the rows of the target are contiguous");
+    let Layout { flag: trans, leading_dimension: lda } = Layout::of(rows);
+
+    let n = int(rows.nrows());
+    let k = int(rows.ncols());
+    let a = rows.as_ptr();
+    let c = target.as_mut_ptr();
+    // SAFETY: the shapes agree, each leading dimension describes its view, and `target` is borrowed exclusively.
+    call(|| unsafe { dsyrk_(&UPPER, &trans, &n, &k, &1.0, a, &lda, &1.0, c, &ldc, 1, 1) })
         .expect("the caller has checked the library");
 }
 

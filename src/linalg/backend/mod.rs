@@ -15,7 +15,7 @@ mod library;
 mod threads;
 
 pub(crate) use calls::{SingleThreaded, check_usable, multiply, orthogonal_factor};
-pub(super) use calls::{cholesky, eigenpairs, eigenvalues};
+pub(super) use calls::{add_lower_gram, cholesky, eigenpairs, eigenvalues};
 
 /// A library that does the O(N³) work. It is chosen when the crate is built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
