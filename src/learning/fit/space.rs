@@ -21,8 +21,11 @@ use super::least_squares;
 use crate::error::{Error, Result};
 use crate::linalg::{self, Cholesky, combine_rows, dot_rows};
 
-/// The condition number of the Gram matrix from which principal directions are used. Unequal curvatures add to it.
-const LARGEST_CONDITION: f64 = 1e8;
+/// The condition number of a tall Gram matrix from which principal directions are used. Unequal curvatures multiply it.
+const LARGEST_TALL_CONDITION: f64 = 1e6;
+
+/// The same for a kernel. Curvatures only add to its diagonal, so it may be nearer to singular.
+const LARGEST_KERNEL_CONDITION: f64 = 1e8;
 
 /// The shares by which the diagonal of a system is raised, in turn, until rounding leaves it positive definite.
 /// That shortens the step along the directions which rounding has spoilt, and the next step makes up for it.
@@ -40,7 +43,7 @@ pub(super) struct Space<'a> {
 
 enum Coordinates {
     Weights,
-    Samples { kernel: Array2<f64> },
+    Samples { kernel: Array2<f64>, factor: Cholesky },
     Principal { directions: Array2<f64>, rows: Array2<f64> },
 }
 
@@ -65,13 +68,17 @@ impl Point {
 
 impl<'a> Space<'a> {
     pub(super) fn new(design: &'a Design<'a>) -> Result<Self> {
+        let limit = match design.shape() {
+            Shape::Wide => LARGEST_KERNEL_CONDITION,
+            Shape::Tall => LARGEST_TALL_CONDITION,
+        };
         let gram = design.gram()?;
-        let Some(system) = design.factorise(linalg::copy(&gram)?, LARGEST_CONDITION)? else {
+        let Some(system) = design.factorise(linalg::copy(&gram)?, limit)? else {
             return Self::principal(design);
         };
 
         let coordinates = match design.shape() {
-            Shape::Wide => Coordinates::Samples { kernel: gram },
+            Shape::Wide => Coordinates::Samples { kernel: gram, factor: system.factor },
             Shape::Tall => Coordinates::Weights,
         };
         Ok(Self { design, coordinates, least_eigenvalue: system.least_eigenvalue })
@@ -106,7 +113,7 @@ impl<'a> Space<'a> {
     fn matrix(&self) -> &ArrayRef2<f64> {
         match &self.coordinates {
             Coordinates::Weights => self.design.rows(),
-            Coordinates::Samples { kernel } => kernel,
+            Coordinates::Samples { kernel, .. } => kernel,
             Coordinates::Principal { rows, .. } => rows,
         }
     }
@@ -134,7 +141,13 @@ impl<'a> Space<'a> {
     pub(super) fn weights(&self, point: &Point) -> Array1<f64> {
         match &self.coordinates {
             Coordinates::Weights => point.coordinates.clone(),
-            Coordinates::Samples { .. } => combine_rows(self.design.rows(), &point.coordinates),
+            Coordinates::Samples { factor, .. } => {
+                // The sum Uᵀθ cancels where θ is large. A correction makes the weights give the scores that were fitted.
+                let rows = self.design.rows();
+                let weights = combine_rows(rows, &point.coordinates);
+                let missing = &point.scores - dot_rows(rows, &weights);
+                weights + combine_rows(rows, &factor.solve(missing))
+            }
             Coordinates::Principal { directions, .. } => combine_rows(directions, &point.coordinates),
         }
     }
@@ -150,7 +163,7 @@ impl<'a> Space<'a> {
     /// Factorises the equations of a step. The penalty is positive, and so is some curvature.
     pub(super) fn system(&self, curvatures: &Array1<f64>, penalty: f64) -> Result<System<'_>> {
         let equations = match &self.coordinates {
-            Coordinates::Samples { kernel } => Equations::BySamples(BySamples::new(kernel, curvatures, penalty)?),
+            Coordinates::Samples { kernel, .. } => Equations::BySamples(BySamples::new(kernel, curvatures, penalty)?),
             _ => Equations::ByWeights(ByWeights::new(self.matrix(), curvatures, penalty, self.has_intercept())?),
         };
         Ok(System { space: self, penalty, equations })
