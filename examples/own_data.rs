@@ -6,32 +6,15 @@
 //! Pass a `.npy` file with one sample a row. With no argument, the example makes clustered data.
 
 mod common;
+#[path = "common/npy.rs"]
+mod npy;
 
 use std::process::ExitCode;
 
 use gep::ndarray::{Array2, Axis};
 use gep::setting::{Data, RandomFeatures};
 use gep::{activation::relu, plot, prelude::*, rand::RngExt, rand::rngs::ChaCha8Rng};
-use ndarray_npy::{ReadNpyError, ReadableElement};
-
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
-
-/// The array as `f64`, or `None` if the file holds another type than `T`.
-fn read_as<T: ReadableElement + Copy>(path: &str, convert: fn(T) -> f64) -> Option<Result<Array2<f64>>> {
-    match ndarray_npy::read_npy::<_, Array2<T>>(path) {
-        Err(ReadNpyError::WrongDescriptor(_)) => None,
-        outcome => Some(outcome.map(|array| array.mapv(convert)).map_err(|error| format!("{path}: {error}").into())),
-    }
-}
-
-fn read(path: &str) -> Result<Array2<f64>> {
-    read_as::<f64>(path, f64::from)
-        .or_else(|| read_as::<f32>(path, f64::from))
-        .or_else(|| read_as::<u8>(path, f64::from))
-        .or_else(|| read_as::<i32>(path, f64::from))
-        .or_else(|| read_as::<i64>(path, |x| x as f64))
-        .unwrap_or_else(|| Err(format!("{path}: save the array as float64, float32, uint8, int32 or int64").into()))
-}
+use npy::{Result, read};
 
 /// Twenty clusters of positive rows.
 fn clusters() -> Array2<f64> {

@@ -117,6 +117,34 @@ pub enum Error {
     )]
     NearInterpolation { spare_samples: f64 },
 
+    /// The mean of given rows is so large that the errors of a fit on their features cannot be predicted.
+    #[error(
+        "the rows' mean holds {:.0}% of their energy, so that a few features decide this fit and its error cannot be \
+         predicted; centre the rows and scale each column to variance 1, or use `simulate`", 100.0 * .share
+    )]
+    UncentredRows { share: f64 },
+
+    /// The features of given rows are too far from normal vectors for the errors of a fit to be predicted.
+    #[error(
+        "a few of the random features decide this fit, so its error cannot be predicted; that happens when the rows vary \
+         in few directions; raise the penalty or the width, scale each column to variance 1, or use `simulate`"
+    )]
+    UnevenFeatures,
+
+    /// Given rows differ too much in leverage for the errors of a fit on some of them to be predicted.
+    #[error(
+        "the error of this fit depends on whether a few unusual or repeated rows are picked, so it cannot be predicted; \
+         raise the penalty, remove such rows, train on all rows with a test set, or use `simulate`"
+    )]
+    UnevenRows,
+
+    /// A fit on given rows is too near the peak of the double descent, or too small, for its errors to be predicted.
+    #[error(
+        "this fit leaves only {spare:.1} of its samples or features unused, too few for its error to be predicted; raise \
+         the penalty, move the width away from the number of samples, use more of both, or use `simulate`"
+    )]
+    FewSpareDimensions { spare: f64 },
+
     /// A user's own code failed, in a setting or an experiment. [`Error::other`] makes one.
     #[error(transparent)]
     Other(Arc<dyn std::error::Error + Send + Sync>),

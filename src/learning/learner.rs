@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ndarray::{ArrayRef, ArrayRef2, Dimension};
 use rand::Rng;
 
+use super::given::{self, Given};
 use super::problem::{Problem, Sigma, TestSet};
 use super::target::{check_labels_suit, label_columns};
 use super::theory::Drawn;
@@ -44,10 +45,8 @@ pub struct Learner<'a> {
 #[derive(Clone, Debug)]
 enum Theory {
     Drawn(Arc<Drawn>),
-    Given,
+    Given(Given),
 }
-
-const NO_THEORY: Error = Error::Unsupported { request: "a prediction for given rows", reason: "use `simulate`" };
 
 impl<'a> Learner<'a> {
     /// A fit on random features, without an intercept.
@@ -78,7 +77,7 @@ impl<'a> Learner<'a> {
     fn of(problem: Problem<'a>) -> Result<Self> {
         let theory = match problem.data.rows() {
             None => Theory::Drawn(Arc::new(Drawn::new(&problem)?)),
-            Some(_) => Theory::Given,
+            Some(_) => Theory::Given(Given::default().prepared(&problem)?),
         };
         Ok(Self { problem, theory })
     }
@@ -91,9 +90,17 @@ impl<'a> Learner<'a> {
     }
 
     /// The same learner with an intercept, which has no penalty.
+    ///
+    /// On given rows, its first prediction costs as much as [`new`](Self::new).
     #[must_use]
     pub fn with_intercept(&self) -> Self {
-        self.changed(|problem| problem.has_intercept = true)
+        let mut learner = self.changed(|problem| problem.has_intercept = true);
+        if let Theory::Given(theory) = &mut learner.theory
+            && !self.problem.has_intercept
+        {
+            *theory = Given::default();
+        }
+        learner
     }
 
     /// The same learner on another number of samples. Of given rows, that many are picked at random, and without a test
@@ -154,7 +161,13 @@ impl<'a> Learner<'a> {
         error::same_size("the number of labelled test samples", rows.nrows(), labels.nrows())?;
         error::same_size("the number of label columns of the test set", own_labels.ncols(), labels.ncols())?;
         check_labels_suit(&labels, self.problem.loss)?;
-        Ok(self.changed(|problem| problem.test_set = Some(Arc::new(TestSet { rows: rows.clone(), labels }))))
+
+        let mut learner =
+            self.changed(|problem| problem.test_set = Some(Arc::new(TestSet { rows: rows.clone(), labels })));
+        if let Theory::Given(theory) = &mut learner.theory {
+            *theory = theory.retested(&learner.problem)?;
+        }
+        Ok(learner)
     }
 
     /// The errors as samples, inputs and width grow in proportion, to 1e-8.
@@ -168,7 +181,7 @@ impl<'a> Learner<'a> {
     pub fn limit(&self, penalty: f64) -> Result<Errors> {
         match &self.theory {
             Theory::Drawn(theory) => theory.limit(&self.problem, penalty).map(Errors::from),
-            Theory::Given => Err(NO_THEORY),
+            Theory::Given(_) => Err(given::NO_LIMIT),
         }
     }
 
@@ -181,7 +194,7 @@ impl<'a> Learner<'a> {
     pub fn predict(&self, penalty: f64) -> Result<Errors> {
         match &self.theory {
             Theory::Drawn(theory) => theory.predict(&self.problem, penalty).map(Errors::from),
-            Theory::Given => Err(NO_THEORY),
+            Theory::Given(theory) => theory.predict(&self.problem, penalty),
         }
     }
 
@@ -205,7 +218,7 @@ impl<'a> Learner<'a> {
     pub fn best_penalty(&self) -> Result<f64> {
         let variance = match &self.theory {
             Theory::Drawn(theory) => theory.variance(),
-            Theory::Given => return Err(NO_THEORY),
+            Theory::Given(theory) => theory.variance(&self.problem)?,
         };
         best_penalty::search(|penalty| Ok(self.predict(penalty)?.test_error()), variance, self.problem.samples)
     }

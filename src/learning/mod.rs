@@ -13,6 +13,7 @@
 mod best_penalty;
 mod errors;
 mod fit;
+mod given;
 mod learner;
 mod loss;
 mod prediction;

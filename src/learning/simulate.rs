@@ -3,14 +3,14 @@
 //! The test labels are drawn without a link's noise and without flips. Their effect on the error is known exactly, and
 //! is added instead.
 
-use ndarray::{Array2, ArrayView1, Axis, Zip, concatenate};
+use ndarray::{ArrayView1, Axis, Zip, concatenate};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
 use super::errors::Column;
 use super::fit::{Objective, fit};
 use super::problem::Problem;
-use super::target::Kind;
+use super::target::{Kind, are_signs};
 use super::{Errors, Loss, Risk, Target, samples};
 use crate::error::{self, Result};
 
@@ -84,10 +84,6 @@ fn corrupted<R: Rng + ?Sized>(label: f64, target: &Target, rng: &mut R) -> f64 {
         Kind::Sign | Kind::Clusters { .. } if rng.random_bool(target.flips) => -label,
         _ => label,
     }
-}
-
-fn are_signs(labels: &Array2<f64>) -> bool {
-    labels.iter().all(|label| label.abs() == 1.0)
 }
 
 fn mean_square(residuals: ArrayView1<f64>) -> Result<f64> {

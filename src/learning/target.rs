@@ -220,6 +220,11 @@ pub(super) fn label_columns<T: Copy + Into<f64>, D: Dimension>(labels: &ArrayRef
     Ok(columns)
 }
 
+/// Whether all the labels are ±1.
+pub(super) fn are_signs(labels: &Array2<f64>) -> bool {
+    labels.iter().all(|label| label.abs() == 1.0)
+}
+
 /// Refuses labels other than ±1 for a loss that needs those.
 pub(super) fn check_labels_suit(labels: &Array2<f64>, loss: Loss) -> Result<()> {
     match labels.iter().find(|label| label.abs() != 1.0) {

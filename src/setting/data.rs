@@ -272,6 +272,11 @@ impl Data {
         Some(mean.dot(&mean) / self.inputs as f64)
     }
 
+    /// The share of given rows' energy in their mean, if it is dominant.
+    pub(crate) fn dominant_mean(&self) -> Option<f64> {
+        self.mean_share().filter(|&share| share > DOMINANT_MEAN)
+    }
+
     /// Refuses given rows whose mean is so large that their features are far from normal vectors.
     pub(super) fn refuse_dominant_mean(&self) -> Result<()> {
         let Some(share) = self.mean_share() else { return Ok(()) };

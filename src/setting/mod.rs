@@ -39,7 +39,7 @@ mod zero_diagonal;
 pub use convergence::Convergence;
 pub use data::Data;
 pub use definition::{InputMoments, Setting};
-pub(crate) use expected_kernel::expected_kernel;
+pub(crate) use expected_kernel::{cross_kernel, expected_kernel};
 pub(crate) use features::preactivations;
 pub use features::{RandomFeatures, Side};
 pub use inputs::Inputs;

@@ -19,6 +19,7 @@ mod matrices;
 mod moments;
 mod outliers;
 mod own_data;
+mod own_labels;
 #[cfg(feature = "plot")]
 mod plots;
 mod predictions;
