@@ -91,13 +91,13 @@ impl Rows {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Test {
+enum Mode {
     TestSet,
     OtherRows,
     TestSetFromFewer,
 }
 
-impl Test {
+impl Mode {
     const ALL: [Self; 3] = [Self::TestSet, Self::OtherRows, Self::TestSetFromFewer];
 
     fn promise(self) -> f64 {
@@ -112,7 +112,7 @@ struct Samples {
 
 struct Case {
     rows: Rows,
-    test: Test,
+    test: Mode,
     /// How far the prediction is off, as a share of the real fits' mean. None if it was refused.
     miss: Option<Estimate>,
 }
@@ -159,7 +159,7 @@ fn mean_of_fits(learner: &Learner, penalty: f64, promise: f64, rng: &mut ChaCha8
 
 fn measure(index: u64, file: Option<&Samples>) -> Result<Case> {
     let rng = &mut ChaCha8Rng::seed_from_u64(FIRST_SEED + index);
-    let test = Test::ALL[index as usize % Test::ALL.len()];
+    let test = Mode::ALL[index as usize % Mode::ALL.len()];
     let kind = if file.is_some() { Rows::FromFile } else { Rows::SYNTHETIC[index as usize % Rows::SYNTHETIC.len()] };
     let count = rng.random_range(MOST_ROWS / 3..=MOST_ROWS);
     let Samples { rows, labels } = match file {
@@ -170,8 +170,8 @@ fn measure(index: u64, file: Option<&Samples>) -> Result<Case> {
         }
     };
 
-    let known = if test == Test::OtherRows { rows.nrows() } else { 2 * rows.nrows() / 3 };
-    let share = if test == Test::TestSet { 1.0 } else { rng.random_range(0.1..0.6) };
+    let known = if test == Mode::OtherRows { rows.nrows() } else { 2 * rows.nrows() / 3 };
+    let share = if test == Mode::TestSet { 1.0 } else { rng.random_range(0.1..0.6) };
     let samples = (share * known as f64).ceil();
     let width = (samples * 2f64.powf(rng.random_range(-3.0..3.0))).ceil() as usize;
     let penalty = if rng.random_bool(0.15) { 0.0 } else { 10f64.powf(rng.random_range(-4.0..1.0)) };
@@ -181,7 +181,7 @@ fn measure(index: u64, file: Option<&Samples>) -> Result<Case> {
     // On all rows a linear model has no chance in it, and its prediction is exact.
     let data = Data::from_rows(&rows.slice(s![..known, ..]))?;
     let target = Target::given(&labels.slice(s![..known, ..]))?;
-    let mut learner = if test != Test::TestSet && rng.random_bool(0.15) {
+    let mut learner = if test != Mode::TestSet && rng.random_bool(0.15) {
         name = "linear";
         Learner::linear(&data, Loss::Square, target)?
     } else {
@@ -190,7 +190,7 @@ fn measure(index: u64, file: Option<&Samples>) -> Result<Case> {
     if has_intercept {
         learner = learner.with_intercept();
     }
-    if test != Test::OtherRows {
+    if test != Mode::OtherRows {
         learner = learner.with_test_set(&rows.slice(s![known.., ..]), &labels.slice(s![known.., ..]))?;
     }
     let learner = learner.with_samples(samples as usize)?;
@@ -225,7 +225,7 @@ fn accuracy(count: u64, file: Option<&Samples>) -> Result<bool> {
 
     println!("\n| | Cases | Refused | Within the promise | Beyond it by two standard errors | Median | Worst |");
     println!("|---|---|---|---|---|---|---|");
-    for test in Test::ALL {
+    for test in Mode::ALL {
         print_row(&format!("{test:?}"), &cases.iter().filter(|case| case.test == test).collect::<Vec<_>>());
     }
     for rows in Rows::SYNTHETIC {
@@ -253,7 +253,7 @@ fn speed() -> Result<bool> {
     let tested = learner.with_test_set(&rows.slice(s![KNOWN.., ..]), &labels.slice(s![KNOWN.., ..]))?;
     let learners = [tested.clone(), learner.with_samples(KNOWN / 2)?, tested.with_samples(KNOWN / 2)?];
     let mut is_fast = true;
-    for (test, learner) in Test::ALL.iter().zip(learners) {
+    for (test, learner) in Mode::ALL.iter().zip(learners) {
         let start = Instant::now();
         for width in WIDTHS {
             learner.with_width(width)?.predict(0.01)?;
