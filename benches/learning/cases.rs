@@ -40,6 +40,7 @@ pub struct Sizes {
     pub width: usize,
 }
 
+#[allow(dead_code, reason = "the tests do not read every field")]
 pub struct Case {
     pub name: String,
     pub loss: Loss,

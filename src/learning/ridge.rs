@@ -137,7 +137,7 @@ impl RandomFeatures {
         }
         let target = Target::link(|x| ridge.signal.sqrt() * x).noise_variance(ridge.noise);
         let linear = Problem::new(&self.data, Loss::Square, target)?;
-        let problem = Problem { sigma: Some(Sigma(Arc::new(|x| sigma(x)))), width: Some(self.width), ..linear };
+        let problem = Problem { sigma: Some(Sigma(Arc::new(&sigma))), width: Some(self.width), ..linear };
         simulate::risk(&problem, ridge.penalty, rng)
     }
 }

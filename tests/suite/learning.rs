@@ -190,7 +190,13 @@ fn predictions_hold_for_random_problems() {
                 judged += 1;
             }
             Err(error) => {
-                assert!(matches!(error, Error::TooFewInputs { .. } | Error::NearInterpolation { .. }), "{error}")
+                assert!(
+                    matches!(
+                        error,
+                        Error::TooFewInputs { .. } | Error::FewDirections { .. } | Error::NearInterpolation { .. }
+                    ),
+                    "{error}"
+                )
             }
         }
     }

@@ -111,6 +111,17 @@ impl<'a> Case<'a> {
         signal.power_from(degrees) + (0..degrees).map(of_degree).sum::<f64>()
     }
 
+    /// The power of a sample's squared norm with which that error grows. It is 0 for the labels' noise, 1 for the linear
+    /// part, and this `elasticity` for the nonlinear one.
+    pub(super) fn growth_of_residuals(&self, shrinkage: Shrinkage, elasticity: f64) -> f64 {
+        let whole = self.unexplained(shrinkage);
+        let of_degree = |degree: usize| {
+            self.regime.signal.coefficients[degree].powi(2) * shrinkage.sums.overlap(degree).squared_error()
+        };
+        let nonlinear = whole - of_degree(0) - of_degree(1) - self.problem.target.total_noise();
+        (of_degree(1) + elasticity * nonlinear.max(0.0)) / whole.max(f64::MIN_POSITIVE)
+    }
+
     pub(super) fn squared_errors(&self, shrinkage: Shrinkage) -> Column {
         let unexplained = self.unexplained(shrinkage);
         let training_error = shrinkage.training_error(unexplained);

@@ -3,7 +3,7 @@
 //! In the limit, σ's linear part has the inputs' own modes, and the rest of σ is noise. At a finite size that rest has
 //! [modes of its own](super::degrees).
 
-use super::degrees::Degrees;
+use super::degrees::{Degrees, RadialLink, Radii};
 use super::modes::{Mode, Modes};
 use super::sums::{Features, Layer};
 use crate::error::{self, Result};
@@ -44,11 +44,6 @@ impl Inputs {
         self.modes.iter().map(|mode| mode.count * mode.variance * mode.variance).sum::<f64>().recip()
     }
 
-    /// The mean variance of the inputs along which ν lies, over that for a random direction.
-    pub(super) fn strength_of_target(&self) -> f64 {
-        self.directions() * self.modes.iter().map(|mode| mode.share * mode.variance).sum::<f64>()
-    }
-
     /// The modes of linear features that have this variance, and that see this share of ν.
     pub(super) fn linear_modes(&self, power: f64, share: f64) -> impl Iterator<Item = Mode> {
         self.modes.iter().map(move |mode| Mode { variance: power * mode.variance, share: share * mode.share, ..*mode })
@@ -59,14 +54,16 @@ impl Inputs {
 #[derive(Clone, Debug)]
 pub(in crate::learning) struct Covariates {
     modes: Modes,
+    /// The modes of degree 0 if there is an intercept.
+    with_intercept: Vec<Mode>,
     layers: Vec<Layer>,
     /// The standard deviation that they were divided by.
     unit: f64,
 }
 
 impl Covariates {
-    fn new(modes: Vec<Vec<Mode>>, noise: f64, unit: f64) -> Self {
-        Self { modes: Modes(modes), layers: vec![Layer { gain: 1.0, noise, width: None }], unit }
+    fn new(Degrees { modes, with_intercept, noise }: Degrees, unit: f64) -> Self {
+        Self { modes: Modes(modes), with_intercept, layers: vec![Layer { gain: 1.0, noise, width: None }], unit }
     }
 
     /// The limit for a σ with these coefficients, at an infinite width.
@@ -80,31 +77,34 @@ impl Covariates {
         let constant = Mode { variance: of_constant, count: 0.0, share: 1.0 };
         let linear = inputs.linear_modes(power(sigma.alpha * sigma.input_variance.sqrt()), inputs.visible_share);
         let linear = linear.chain([Mode::hidden(1.0 - inputs.visible_share)]).collect();
-        Self::new(vec![vec![constant], linear], power(sigma.beta), unit)
+        let with_intercept = vec![Mode::free(0.0, 1.0)];
+        Self::new(Degrees { modes: vec![vec![constant], linear], with_intercept, noise: power(sigma.beta) }, unit)
     }
 
-    /// The same at the data's own dimension.
-    pub(super) fn at_own_size(
+    /// An affine σ at the data's own dimension, where a constant takes one degree of freedom.
+    pub(super) fn affine(inputs: &Inputs, sigma: &Coefficients) -> Self {
+        let mut covariates = Self::in_the_limit(inputs, sigma);
+        covariates.modes.0[0] = vec![Mode { variance: (sigma.mean / covariates.unit).powi(2), count: 1.0, share: 1.0 }];
+        Self { with_intercept: vec![Mode::free(1.0, 1.0)], ..covariates }
+    }
+
+    /// Any other σ at the data's own dimension.
+    pub(super) fn by_degree(
         inputs: &Inputs,
         sigma: &Coefficients,
         function: &dyn Fn(f64) -> f64,
-        is_spherical: bool,
+        radii: &Radii,
+        link: Option<&RadialLink>,
     ) -> Result<Self> {
         let unit = unit_of(sigma);
-        if sigma.beta == 0.0 {
-            let mut affine = Self::in_the_limit(inputs, sigma);
-            affine.modes.0[0] = vec![Mode { variance: (sigma.mean / unit).powi(2), count: 1.0, share: 1.0 }];
-            return Ok(affine);
-        }
-
         let standardised = |z: f64| function(sigma.input_variance.sqrt() * z) / unit;
-        let Degrees { mut modes, noise } = Degrees::new(inputs, &standardised, is_spherical)?;
-        if is_spherical {
-            // Only here do the weights' unequal norms matter at leading order.
+        let mut degrees = Degrees::new(inputs, &standardised, radii, link)?;
+        if radii.is_fixed() {
+            // The weights' unequal norms matter at leading order in this one place.
             let of_weights = (sigma.quadratic / unit).powi(2) / inputs.directions();
-            modes[0].iter_mut().for_each(|mode| mode.variance += of_weights);
+            degrees.modes[0].iter_mut().filter(|mode| mode.count > 0.0).for_each(|mode| mode.variance += of_weights);
         }
-        Ok(Self::new(modes, noise, unit))
+        Ok(Self::new(degrees, unit))
     }
 
     /// The same features at another width.
@@ -115,13 +115,9 @@ impl Covariates {
         self
     }
 
-    /// The same features and a constant without a penalty. It takes over the target's mean, and the place of the
-    /// strongest constant mode. So it takes one degree of freedom at a finite size, and none in the limit.
+    /// The same features and a constant without a penalty.
     pub(super) fn with_intercept(mut self) -> Self {
-        let constants = &mut self.modes.0[0];
-        let place = constants.iter().position(|mode| mode.count > 0.0).unwrap_or(0);
-        constants.iter_mut().for_each(|mode| mode.share = 0.0);
-        constants[place] = Mode { variance: f64::INFINITY, share: 1.0, ..constants[place] };
+        self.modes.0[0].clone_from(&self.with_intercept);
         self
     }
 

@@ -1,80 +1,101 @@
 //! The modes of random features at the data's own dimension.
 //!
 //! The part of σ of degree k spans only the Nₖ spherical harmonics of that degree, about dᵏ/k!. On a sphere they are Nₖ
-//! equal modes, which a fit learns once samples and width near Nₖ (Ghorbani, Mei, Misiakiewicz and Montanari).
+//! equal modes, which a fit learns once samples and width near Nₖ (Ghorbani, Mei, Misiakiewicz and Montanari). Two
+//! extensions were derived and simulated only:
 //!
-//! Normal samples and weights also have radii r and ρ, and the coefficient of degree k is cₖ(rρ). Each harmonic then comes
-//! with several radial functions: the eigenvectors of that kernel in r and ρ. This matters for an exact target. Degree k
-//! of the target grows as rᵏ, while the features of tanh, say, grow more slowly.
-//!
-//! Data with a covariance is given the harmonics and radii of its effective dimension. That, and the radial part, were
-//! derived and simulated only.
+//! - *Radii.* Normal samples and weights have radii r and ρ, and the coefficient of degree k is cₖ(rρ). Each harmonic then
+//!   comes with several radial functions, the eigenvectors of that kernel in r and ρ. This matters where a link is learned
+//!   almost exactly: a linear one grows as r, while the features of tanh grow more slowly.
+//! - *A covariance.* The coefficients are those of its effective dimension, and the harmonics of degree k have the
+//!   [products](super::products) of k of its eigenvalues.
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, Axis};
 
 use super::covariates::Inputs;
 use super::modes::Mode;
+use super::products::Products;
 use super::signal::TOP_DEGREE;
 use crate::error::Result;
 use crate::hermite::GaussHermite;
+use crate::linalg;
 use crate::matrix::Symmetric;
-use crate::setting::harmonics::{self, Harmonics};
+use crate::setting::harmonics::Harmonics;
 
 /// The nodes of the rule in a radius. Each further radial function is weaker by a factor of about d.
 const RADII: usize = 4;
 
-/// The modes by degree, and the variance of all higher degrees.
-pub(super) struct Degrees {
-    pub(super) modes: Vec<Vec<Mode>>,
-    pub(super) noise: f64,
-}
-
 /// A rule for the length of a vector, over its root mean square.
-struct Radii {
+pub(super) struct Radii {
     nodes: Array1<f64>,
     /// The square roots of the weights.
     roots: Array1<f64>,
+    directions: f64,
+}
+
+/// A link of ν, by degree and by radius.
+pub(super) struct RadialLink {
+    /// For each degree, its coefficient at each radius, times the root of that radius's weight.
+    pub(super) parts: Vec<Array1<f64>>,
+    /// The variance of all higher degrees.
+    pub(super) rest: f64,
 }
 
 impl Radii {
-    fn fixed() -> Self {
-        Self { nodes: Array1::ones(1), roots: Array1::ones(1) }
+    pub(super) fn fixed(directions: f64) -> Self {
+        Self { nodes: Array1::ones(1), roots: Array1::ones(1), directions }
     }
 
     /// For a normal vector. The cube root of its squared length is very nearly normal (Wilson and Hilferty).
-    fn normal(directions: f64) -> Result<Self> {
+    pub(super) fn normal(directions: f64) -> Result<Self> {
         let rule = GaussHermite::new(RADII)?;
         let variance = 2.0 / (9.0 * directions);
-        let radius = |z: &f64| (1.0 - variance + variance.sqrt() * z).powf(1.5);
-        Ok(Self {
-            nodes: rule.nodes().iter().map(radius).collect(),
-            roots: rule.weights().iter().map(|weight| weight.sqrt()).collect(),
-        })
+        let nodes = rule.nodes().iter().map(|z| (1.0 - variance + variance.sqrt() * z).powf(1.5)).collect();
+        Ok(Self { nodes, roots: rule.weights().iter().map(|weight| weight.sqrt()).collect(), directions })
+    }
+
+    pub(super) fn is_fixed(&self) -> bool {
+        self.nodes.len() == 1
+    }
+
+    fn series(&self, function: &dyn Fn(f64) -> f64, scale: f64) -> Result<Harmonics> {
+        Harmonics::new(&|x| function(scale * x), self.directions, TOP_DEGREE)
+    }
+
+    pub(super) fn expand(&self, link: &dyn Fn(f64) -> f64) -> Result<RadialLink> {
+        let mut parts = vec![Array1::zeros(self.nodes.len()); TOP_DEGREE + 1];
+        let mut rest = 0.0;
+        for (index, (&radius, root)) in self.nodes.iter().zip(&self.roots).enumerate() {
+            let series = self.series(link, radius)?;
+            parts.iter_mut().zip(series.coefficients).for_each(|(part, coefficient)| part[index] = root * coefficient);
+            rest += (root * series.remainder).powi(2);
+        }
+        Ok(RadialLink { parts, rest })
     }
 }
 
-/// One radial function of one degree.
-#[derive(Clone, Copy)]
-struct Radial {
-    /// Its share of the features' variance, over all harmonics of the degree.
-    power: f64,
-    /// Its share of rᵏ.
-    share: f64,
+/// The modes by degree, and the variance of all higher degrees.
+pub(super) struct Degrees {
+    pub(super) modes: Vec<Vec<Mode>>,
+    /// Those of degree 0 beside an intercept, which is one of them.
+    pub(super) with_intercept: Vec<Mode>,
+    pub(super) noise: f64,
 }
 
 impl Degrees {
-    /// For a σ of variance 1 whose input has variance 1.
-    pub(super) fn new(inputs: &Inputs, sigma: &dyn Fn(f64) -> f64, is_spherical: bool) -> Result<Self> {
-        let directions = inputs.directions();
-        let radii = if is_spherical { Radii::fixed() } else { Radii::normal(directions)? };
+    /// For a σ of variance 1 whose input has variance 1. Without a link, the target does not depend on the radius.
+    pub(super) fn new(
+        inputs: &Inputs,
+        sigma: &dyn Fn(f64) -> f64,
+        radii: &Radii,
+        link: Option<&RadialLink>,
+    ) -> Result<Self> {
         let count = radii.nodes.len();
-
         let mut kernels = vec![Array2::zeros((count, count)); TOP_DEGREE + 1];
         let mut noise = 0.0;
         for (i, j) in (0..count).flat_map(|i| (0..=i).map(move |j| (i, j))) {
-            let scale = radii.nodes[i] * radii.nodes[j];
             let root = radii.roots[i] * radii.roots[j];
-            let series = Harmonics::new(&|x| sigma(scale * x), directions, TOP_DEGREE)?;
+            let series = radii.series(sigma, radii.nodes[i] * radii.nodes[j])?;
             for (kernel, coefficient) in kernels.iter_mut().zip(series.coefficients) {
                 kernel[[i, j]] = root * coefficient;
                 kernel[[j, i]] = root * coefficient;
@@ -82,38 +103,48 @@ impl Degrees {
             noise += (root * series.remainder).powi(2) * if i == j { 1.0 } else { 2.0 };
         }
 
-        let of_degree = |(degree, kernel)| Ok(modes(inputs, degree, &radial_functions(kernel, &radii, degree)?));
-        Ok(Self { modes: kernels.iter().enumerate().map(of_degree).collect::<Result<_>>()?, noise })
-    }
-}
+        // The direction of the target's part of one degree among the radial functions.
+        let direction = |degree: usize| {
+            let part = link.map(|link| &link.parts[degree]).filter(|part| part.iter().any(|&value| value != 0.0));
+            let part = part.unwrap_or(&radii.roots);
+            part / linalg::norm(&part.to_vec())
+        };
 
-/// The radial functions of a degree, the strongest first.
-fn radial_functions(kernel: &Array2<f64>, radii: &Radii, degree: usize) -> Result<Vec<Radial>> {
-    let eigen = Symmetric::from_array(kernel)?.eigen()?;
-    let of_target = &radii.roots * radii.nodes.powi(degree as i32);
-    let shares = of_target.dot(&eigen.eigenvectors()).pow2() / of_target.dot(&of_target);
-
-    let radial = |(value, share): (&f64, f64)| Radial { power: value * value, share };
-    let mut functions: Vec<Radial> = eigen.eigenvalues().iter().zip(shares).map(radial).collect();
-    functions.sort_by(|a, b| b.power.total_cmp(&a.power));
-    Ok(functions)
-}
-
-/// The modes of one degree. Only the strongest linear ones keep the covariance's own eigenvalues.
-fn modes(inputs: &Inputs, degree: usize, functions: &[Radial]) -> Vec<Mode> {
-    let count = if degree == 0 { 1.0 } else { harmonics::count(degree, inputs.directions()) };
-    // hₖ(ν) is a single direction among the harmonics. It is stronger than the others if ν lies along strong inputs.
-    let along_target = inputs.strength_of_target().powi(degree as i32);
-    let visible = inputs.visible_share.powi(degree as i32);
-
-    let mut modes = vec![Mode::hidden(1.0 - visible)];
-    for (index, &Radial { power, share }) in functions.iter().enumerate() {
-        if degree == 1 && index == 0 {
-            modes.extend(inputs.linear_modes(power, visible * share));
-        } else {
-            modes.push(Mode { variance: power / count, count, share: 0.0 });
-            modes.push(Mode { variance: power / count * along_target, count: 0.0, share: visible * share });
+        let mut modes = Vec::new();
+        let mut products = Products::of_none();
+        for (degree, kernel) in kernels.iter().enumerate() {
+            let visible = inputs.visible_share.powi(degree as i32);
+            let mut of_degree = vec![Mode::hidden(1.0 - visible)];
+            for radial in radial_modes(kernel, &direction(degree))? {
+                if degree == 1 {
+                    of_degree.extend(inputs.linear_modes(radial.variance, visible * radial.share));
+                } else {
+                    of_degree.extend(products.modes(radial.variance, visible * radial.share));
+                }
+            }
+            modes.push(of_degree);
+            products = products.times(inputs);
         }
+        Ok(Self { modes, with_intercept: beside_intercept(&kernels[0], &direction(0), &radii.roots)?, noise })
     }
-    modes
+}
+
+/// The radial functions of a kernel, each with its share of a vector.
+fn radial_modes(kernel: &Array2<f64>, target: &Array1<f64>) -> Result<Vec<Mode>> {
+    let eigen = Symmetric::from_array(kernel)?.eigen()?;
+    let mode = |(value, along): (&f64, f64)| Mode { variance: value * value, count: 1.0, share: along * along };
+    Ok(eigen.eigenvalues().iter().zip(target.dot(&eigen.eigenvectors())).map(mode).collect())
+}
+
+/// The modes of degree 0 once the `constant` is free. The features and the target each keep what is orthogonal to it.
+fn beside_intercept(kernel: &Array2<f64>, target: &Array1<f64>, constant: &Array1<f64>) -> Result<Vec<Mode>> {
+    let along = target.dot(constant);
+    let rest = kernel - &constant.view().insert_axis(Axis(1)) * constant.dot(kernel);
+    let root = Symmetric::from_array(&rest.dot(&rest.t()))?.spectral(|value| value.max(0.0).sqrt())?;
+
+    // The constant is in the root's null space, so the weakest mode makes way for it.
+    let mut modes = radial_modes(&root.into_array(), &(target - along * constant))?;
+    modes[0].count = 0.0;
+    modes.push(Mode::free(1.0, along * along));
+    Ok(modes)
 }

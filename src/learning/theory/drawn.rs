@@ -2,7 +2,8 @@
 
 use super::case::{Case, Regime};
 use super::covariates::{Covariates, Inputs};
-use super::finite_size;
+use super::degrees::{RadialLink, Radii};
+use super::finite_size::{self, Growth};
 use super::signal::Signal;
 use super::values::Values;
 use crate::error::{Error, Result};
@@ -11,13 +12,15 @@ use crate::learning::Loss;
 use crate::learning::errors::Column;
 use crate::learning::problem::Problem;
 use crate::learning::target::Kind;
-use crate::model::{Coefficients, EquivalentModel};
+use crate::model::{Coefficients, EquivalentModel, equivalent_model};
 use crate::setting::harmonics;
 
 /// What the theory needs of a problem, at any number of samples and any width.
 #[derive(Debug)]
 pub(in crate::learning) struct Drawn {
     sigma: Coefficients,
+    /// d(ln of the variance of a link's nonlinear part)/d(ln Var ν).
+    link_elasticity: f64,
     in_the_limit: Regime,
     /// An error if the data has too few directions.
     at_own_size: Result<Regime>,
@@ -32,25 +35,16 @@ impl Drawn {
         // The noise inside a sign or a cluster is a part of ν that the data does not show.
         let hidden = if problem.target.is_classes() { problem.target.noise_variance } else { 0.0 };
         let inputs = inputs.with_visible_share((1.0 + hidden).recip());
-        let directions = inputs.directions();
 
         let function = |x: f64| problem.sigma.as_ref().map_or(x, |sigma| sigma.0.at(x));
         let sigma = EquivalentModel::with_input_variance(function, problem.data.mean_square())?.coefficients();
-        let in_the_limit = regime(problem, Covariates::in_the_limit(&inputs, &sigma), directions, false)?;
-
-        let is_spherical = problem.data.is_spherical();
-        let at_own_size = || {
-            if sigma.beta > 0.0 || is_spherical {
-                finite_size::refuse_few_directions(directions, is_spherical)?;
-            }
-            regime(
-                problem,
-                Covariates::at_own_size(&inputs, &sigma, &function, is_spherical)?,
-                directions,
-                is_spherical,
-            )
+        let in_the_limit =
+            regime(problem, Covariates::in_the_limit(&inputs, &sigma), inputs.directions(), Coordinate::Normal)?;
+        let link_elasticity = match &problem.target.kind {
+            Kind::Link(link) => equivalent_model(&*link.0)?.coefficients().noise_elasticity,
+            _ => 0.0,
         };
-        Ok(Self { sigma, in_the_limit, at_own_size: at_own_size() })
+        Ok(Self { sigma, link_elasticity, in_the_limit, at_own_size: at_own_size(problem, &inputs, &sigma, &function) })
     }
 
     /// The variance of the features, which is the natural unit of the penalty.
@@ -89,28 +83,76 @@ impl Drawn {
         let error_at = |shrinkage| case.squared_errors(shrinkage).test_error;
         let power = (error_at(case.shrinkage(2.0 * scaled_penalty)) / error_at(shrinkage)).log2();
         finite_size::refuse_peak(&shrinkage, samples, power)?;
+        if self.sigma.beta == 0.0 || problem.data.is_spherical() {
+            return Ok(errors);
+        }
 
-        let elasticity = if problem.data.is_spherical() { 0.0 } else { self.sigma.noise_elasticity };
-        let of_norms = finite_size::of_norms(&shrinkage, samples, elasticity, regime.directions)?;
+        problem.data.refuse_few_directions(problem.rank())?;
+        let of_residuals = case.growth_of_residuals(shrinkage, self.link_elasticity);
+        let growth = Growth { of_features: self.sigma.noise_elasticity, of_residuals };
+        let of_norms = finite_size::of_norms(&shrinkage, samples, growth, regime.directions)?;
         Ok(Column { test_error: (1.0 + of_norms) * errors.test_error, ..errors })
     }
 }
 
-/// Some features, and the target for a ν that is normal, or else a coordinate on the data's sphere.
-fn regime(problem: &Problem, covariates: Covariates, directions: f64, is_on_sphere: bool) -> Result<Regime> {
+fn at_own_size(
+    problem: &Problem,
+    inputs: &Inputs,
+    sigma: &Coefficients,
+    function: &dyn Fn(f64) -> f64,
+) -> Result<Regime> {
+    let directions = inputs.directions();
+    let is_spherical = problem.data.is_spherical();
+    if sigma.beta > 0.0 || is_spherical {
+        finite_size::refuse_few_directions(directions, is_spherical)?;
+    }
+    let coordinate = if is_spherical { Coordinate::OnSphere } else { Coordinate::Normal };
+    if sigma.beta == 0.0 {
+        return regime(problem, Covariates::affine(inputs, sigma), directions, coordinate);
+    }
+
+    match &problem.target.kind {
+        Kind::Link(link) if !is_spherical => {
+            let radii = Radii::normal(directions)?;
+            let link = radii.expand(&*link.0)?;
+            let covariates = Covariates::by_degree(inputs, sigma, function, &radii, Some(&link))?;
+            regime(problem, covariates, directions, Coordinate::Radial(&link))
+        }
+        // A radius scales a prediction, and hardly ever changes its sign. So labels are given none.
+        _ => {
+            let covariates = Covariates::by_degree(inputs, sigma, function, &Radii::fixed(directions), None)?;
+            regime(problem, covariates, directions, coordinate)
+        }
+    }
+}
+
+/// The law of ν on which a link is expanded.
+#[derive(Clone, Copy)]
+enum Coordinate<'a> {
+    Normal,
+    OnSphere,
+    /// A coordinate on the sphere, times a radius.
+    Radial(&'a RadialLink),
+}
+
+fn regime(problem: &Problem, covariates: Covariates, directions: f64, coordinate: Coordinate) -> Result<Regime> {
     let target = &problem.target;
     let Kind::Link(link) = &target.kind else {
         return Ok(Regime { covariates, signal: Signal::of_classes(target), values: None, directions });
     };
+
     let link = |x: f64| link.0(x);
-    let nodes = if is_on_sphere {
-        harmonics::nodes_on_sphere(&link, directions)?
-    } else {
-        gaussian::resolve(&link, &gaussian::domain(1.0))?.nodes()
+    let nodes = match coordinate {
+        Coordinate::Normal => gaussian::resolve(&link, &gaussian::domain(1.0))?.nodes(),
+        Coordinate::OnSphere | Coordinate::Radial(_) => harmonics::nodes_on_sphere(&link, directions)?,
+    };
+    let signal = match coordinate {
+        Coordinate::Radial(radial) => Signal::of_radial_link(radial, target)?,
+        Coordinate::Normal | Coordinate::OnSphere => Signal::of_link(&nodes, target)?,
     };
     let values = match problem.loss {
-        Loss::Huber { threshold } => Some(Values::new(&nodes, target.noise(), threshold)),
+        Loss::Huber { threshold } => Some(Values::new(&nodes, &signal, target.noise(), threshold)),
         _ => None,
     };
-    Ok(Regime { covariates, signal: Signal::of_link(&nodes, target)?, values, directions })
+    Ok(Regime { covariates, signal, values, directions })
 }

@@ -2,9 +2,10 @@
 //!
 //! Two effects raise a squared error. Each is a share of the part Γ = df₂/n of it that comes from chasing the labels.
 //!
-//! - *Unequal norms.* The noise in a sample's features grows with its norm, with a relative variance v. A fit leans on the
-//!   quiet samples and is tested on all, which adds Γ·v·(df₁/n)². That is the first order of the elliptical model. It is
-//!   added to the prediction.
+//! - *Unequal norms.* A sample's squared norm has the relative variance 2/d. Let the noise in its features grow as the
+//!   power a of that, and its squared residual as the power b. A fit leans on the quiet samples and is tested on all. With
+//!   x = df₁/n, that adds Γ·(2/d)·a·(a·x² + b·(1 − 2x)), the first order of the elliptical model. It is added to the
+//!   prediction.
 //! - *The peak.* Near an interpolation threshold the least singular values fluctuate, which adds about Γ/(n − df₂). That is
 //!   exact for least squares on normal features. It is only used to refuse.
 //!
@@ -17,24 +18,32 @@ use crate::error::{Error, Result};
 const LEAST_DIRECTIONS: f64 = 20.0;
 const LEAST_ON_SPHERE: f64 = 12.0;
 /// The most that unequal norms may add to a squared error. Beyond it, their higher orders matter.
-const MOST_OF_NORMS: f64 = 0.12;
+const MOST_OF_NORMS: f64 = 0.1;
 /// The most that the peak may add.
-const MOST_OF_PEAK: f64 = 0.05;
+const MOST_OF_PEAK: f64 = 0.04;
 
 pub(super) fn refuse_few_directions(directions: f64, is_spherical: bool) -> Result<()> {
     let least = if is_spherical { LEAST_ON_SPHERE } else { LEAST_DIRECTIONS };
     if directions.round() >= least { Ok(()) } else { Err(Error::TooFewInputs { directions, least }) }
 }
 
-/// The share that unequal norms add to a squared error. `elasticity` is d(ln β²)/d(ln of the squared norm).
-pub(super) fn of_norms(shrinkage: &Shrinkage, samples: f64, elasticity: f64, directions: f64) -> Result<f64> {
+/// The powers a and b above.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Growth {
+    pub(super) of_features: f64,
+    pub(super) of_residuals: f64,
+}
+
+/// The share that unequal norms add to a squared error.
+pub(super) fn of_norms(shrinkage: &Shrinkage, samples: f64, growth: Growth, directions: f64) -> Result<f64> {
     let freedom = shrinkage.sums.freedom;
-    let variance = elasticity * elasticity * 2.0 / directions;
-    let share = freedom.squared / samples * variance * (freedom.used / samples).powi(2);
-    if share <= MOST_OF_NORMS {
-        return Ok(share);
+    let fitted = freedom.used / samples;
+    let factor = freedom.squared / samples * (2.0 / directions) * growth.of_features;
+    let of_features = factor * growth.of_features * fitted * fitted;
+    if of_features > MOST_OF_NORMS {
+        return Err(Error::TooFewInputs { directions, least: (directions * of_features / MOST_OF_NORMS).ceil() });
     }
-    Err(Error::TooFewInputs { directions, least: directions * share / MOST_OF_NORMS })
+    Ok(of_features + factor * growth.of_residuals * (1.0 - 2.0 * fitted))
 }
 
 /// Refuses a squared error near the peak. An error that grows as the `power` of the penalty fluctuates the more.

@@ -3,7 +3,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`sums`], [`modes`] | what a fit sees of its features |
-//! | [`covariates`], [`degrees`] | those modes, in the limit and at a finite size |
+//! | [`covariates`], [`degrees`], [`products`] | those modes, in the limit and at a finite size |
 //! | [`signal`] | the target, degree by degree |
 //! | [`square`] | the explicit solution for the square loss |
 //! | [`solver`], [`newton`] | the solution for any loss |
@@ -21,6 +21,7 @@ mod labels;
 mod margins;
 mod modes;
 mod newton;
+mod products;
 mod separability;
 mod signal;
 mod solver;

@@ -18,6 +18,11 @@ impl Mode {
         Self { variance: 0.0, count: 0.0, share }
     }
 
+    /// A direction without a penalty.
+    pub(super) fn free(count: f64, share: f64) -> Self {
+        Self { variance: f64::INFINITY, count, share }
+    }
+
     /// h = ω/(ω + κ).
     fn seen(&self, kappa: f64) -> f64 {
         (1.0 + kappa / self.variance).recip()

@@ -1,10 +1,12 @@
 //! A target as a series in the orthonormal Hermite polynomials hₖ(ν).
 
+use super::degrees::RadialLink;
 use crate::activation::normal_cdf;
 use crate::error::{self, Result};
 use crate::hermite::{Basis, gaussian};
 use crate::learning::Target;
 use crate::learning::target::Kind;
+use crate::linalg;
 use crate::quadrature::Nodes;
 use crate::setting::harmonics::Harmonics;
 
@@ -28,7 +30,17 @@ impl Signal {
     pub(super) fn of_link(nodes: &Nodes, target: &Target) -> Result<Self> {
         let series = Harmonics::of_nodes(nodes, TOP_DEGREE);
         let coefficients = std::array::from_fn(|degree| series.coefficients[degree]);
-        let signal = Self { coefficients, rest: series.remainder.powi(2) + target.total_noise() };
+        Self::with_noise(coefficients, series.remainder.powi(2), target)
+    }
+
+    /// The parts of a link that also vary with the sample's radius. Each is the root mean square over that.
+    pub(super) fn of_radial_link(link: &RadialLink, target: &Target) -> Result<Self> {
+        let of_degree = |degree: usize| linalg::norm(&link.parts[degree].to_vec()).copysign(link.parts[degree].sum());
+        Self::with_noise(std::array::from_fn(of_degree), link.rest, target)
+    }
+
+    fn with_noise(coefficients: ByDegree, rest: f64, target: &Target) -> Result<Self> {
+        let signal = Self { coefficients, rest: rest + target.total_noise() };
         error::representable("the target's mean square", signal.power_from(0))?;
         Ok(signal)
     }

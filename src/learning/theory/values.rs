@@ -4,7 +4,7 @@
 //! b = δ·(1 + V), and let x = |e| − |c| be the excess. Then the pull is r = c·V/(1 + V), and the training residual has
 //! the magnitude |c|/(1 + V) + x. All means follow from the first two moments of the excess on either side.
 
-use super::signal::{ByDegree, TOP_DEGREE};
+use super::signal::{ByDegree, Signal, TOP_DEGREE};
 use super::solver::{Pull, State};
 use crate::activation::normal_cdf;
 use crate::hermite::gaussian::density;
@@ -73,8 +73,9 @@ struct Means {
 }
 
 impl Values {
-    /// For a link that is known on these nodes.
-    pub(super) fn new(nodes: &Nodes, noise: Vec<Noise>, threshold: f64) -> Self {
+    /// For a link that is known on these nodes. Its coefficients are moved to those of the `signal`, which may allow for
+    /// a radius that the nodes lack.
+    pub(super) fn new(nodes: &Nodes, signal: &Signal, noise: Vec<Noise>, threshold: f64) -> Self {
         let point = |(root, value): (&f64, &f64)| Point {
             hermite: ByDegree::default(),
             mass: root * root,
@@ -86,10 +87,12 @@ impl Values {
 
         let mut basis = Gegenbauer::new(nodes);
         for degree in 0..=TOP_DEGREE {
-            points
-                .iter_mut()
-                .zip(&basis.current)
-                .for_each(|(point, weighted)| point.hermite[degree] = weighted / point.mass.sqrt());
+            points.iter_mut().zip(&basis.current).for_each(|(point, weighted)| {
+                point.hermite[degree] = weighted / point.mass.sqrt().max(f64::MIN_POSITIVE)
+            });
+            let own: f64 = points.iter().map(|point| point.mass * point.value * point.hermite[degree]).sum();
+            let change = signal.coefficients[degree] - own;
+            points.iter_mut().for_each(|point| point.value += change * point.hermite[degree]);
             basis.advance();
         }
         points.retain(|point| point.mass * (point.value / nodes.unit).powi(2).max(1.0) > NEGLIGIBLE);
