@@ -18,7 +18,7 @@
 //! | measure a spectrum | [`Spectrum`], [`moments`], [`lanczos`] |
 //! | compute with limit laws | [`law`] |
 //! | go beyond Wigner matrices | [`setting`] |
-//! | predict the errors of a regression | [`learning`] |
+//! | predict the errors of a regression or a classifier | [`learning`] |
 //! | tell signal from noise | [`setting::TopEigenvalue`], [`TracyWidom`] |
 //! | get a verdict | [`check()`], [`experiment`] |
 //!
@@ -102,6 +102,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/conventions.md")]
 #[doc = include_str!("../docs/extending.md")]
 #[doc = include_str!("../docs/finite-size.md")]
+#[doc = include_str!("../docs/learning.md")]
 #[doc = include_str!("../docs/numpy.md")]
 #[doc = include_str!("../docs/performance.md")]
 #[doc = include_str!("../docs/settings.md")]

@@ -34,7 +34,7 @@ use crate::setting::{Data, RandomFeatures};
 /// # Ok::<(), gep::Error>(())
 /// ```
 ///
-/// The costly work is done once, in [`new`](Self::new). Clones and the `with_` calls are cheap. `docs/learning.md` has
+/// The costly work is done once, in [`new`](Self::new). Clones, and other sizes, are cheap. `docs/learning.md` has
 /// the measured accuracy.
 #[derive(Clone, Debug)]
 pub struct Learner<'a> {
