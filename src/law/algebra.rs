@@ -113,7 +113,7 @@ impl Law {
         error::finite("the scale", scale)?;
         error::finite("the shift", shift)?;
 
-        let (low, high) = self.support();
+        let (low, high) = self.extent();
         if ((scale * high + shift) - (scale * low + shift)).abs() < f64::MIN_POSITIVE {
             return Self::point_mass(scale * low + shift);
         }
@@ -134,7 +134,7 @@ impl Law {
 
     /// The same by standard deviation, which stays in range where the variance does not.
     pub(crate) fn add_noise(&self, deviation: f64) -> Result<Self> {
-        let (low, high) = self.support();
+        let (low, high) = self.extent();
         let centre = low.midpoint(high);
         let spread = 0.5 * (high - low);
 
@@ -194,7 +194,7 @@ impl Law {
             return Ok(self.clone());
         }
 
-        let (low, high) = self.support();
+        let (low, high) = self.extent();
         let unit = binary_scale(reach.max(0.5 * (high - low)));
 
         // Between two atoms that survive there is a band, which needs room.
@@ -237,7 +237,7 @@ impl Law {
 
     /// Applies a covariance or a Gram map.
     fn multiply(&self, stage: Stage) -> Result<Self> {
-        let (low, high) = self.support();
+        let (low, high) = self.extent();
         let noise = COVARIANCE_ROUNDING * self.radius();
         error::require(low >= -noise, "the least point of a covariance's law", low, "at least 0")?;
         if high == 0.0 {
@@ -265,9 +265,9 @@ impl Law {
         let chain = match &**shape {
             Shape::Semicircle => Chain::discrete(&[(0.0, 1.0)]).then(Stage::Semicircle { variance: 1.0 })?,
             Shape::Chain(chain) => chain.clone(),
-            Shape::Pushforward(_) => {
+            Shape::Pushforward(_) | Shape::Numeric(_) => {
                 return Err(Error::Unsupported {
-                    request: "a free map of a spectral push-forward",
+                    request: "this free map of a spectral push-forward or a numeric law",
                     reason: "its transform has no closed form; pass its quantiles to `Law::empirical` first",
                 });
             }

@@ -6,6 +6,7 @@ use num_complex::Complex64;
 
 use super::band::Band;
 use super::free::{Chain, Series};
+use super::numeric::{Numeric, Tails};
 use super::pushforward::Pushforward;
 use super::{reciprocal, semicircle};
 use crate::error::Result;
@@ -23,6 +24,7 @@ pub(super) enum Shape {
     Semicircle,
     Chain(Chain),
     Pushforward(Pushforward),
+    Numeric(Numeric),
 }
 
 /// The law of scale·x + shift, where x has the shape.
@@ -41,6 +43,7 @@ impl Shape {
             Self::Semicircle => vec![(-2.0, 2.0)],
             Self::Chain(chain) => chain.bands(),
             Self::Pushforward(pushforward) => pushforward.bands(),
+            Self::Numeric(numeric) => numeric.bands(),
         }
     }
 
@@ -49,6 +52,7 @@ impl Shape {
             Self::Semicircle => semicircle::pdf(x),
             Self::Chain(chain) => chain.pdf(x),
             Self::Pushforward(pushforward) => pushforward.pdf(x),
+            Self::Numeric(numeric) => numeric.pdf(x),
         }
     }
 
@@ -58,6 +62,7 @@ impl Shape {
             Self::Semicircle => semicircle::cdf(x),
             Self::Chain(chain) => chain.cdf(x),
             Self::Pushforward(pushforward) => pushforward.cdf(x),
+            Self::Numeric(numeric) => numeric.cdf(x),
         }
     }
 
@@ -67,6 +72,7 @@ impl Shape {
             Self::Semicircle => semicircle::stieltjes(z),
             Self::Chain(chain) => chain.stieltjes(z),
             Self::Pushforward(pushforward) => pushforward.stieltjes(z),
+            Self::Numeric(numeric) => numeric.stieltjes(z),
         }
     }
 
@@ -74,6 +80,7 @@ impl Shape {
     fn integral(&self, function: &dyn Fn(f64) -> f64, least_distance: f64) -> Result<f64> {
         match self {
             Self::Pushforward(pushforward) => return pushforward.integral(function),
+            Self::Numeric(numeric) => return numeric.integral(function, least_distance),
             Self::Chain(chain) if chain.is_costly() => {
                 if let Some(integral) = chain.smooth_integral(function) {
                     return Ok(integral);
@@ -101,15 +108,24 @@ impl Continuous {
         Self { shape, scale, shift, bands }
     }
 
+    /// The bands. A tail is cut off where its density is lost in rounding.
     pub(super) fn bands(&self) -> &[(f64, f64)] {
         &self.bands
+    }
+
+    pub(super) fn tails(&self) -> Tails {
+        match &*self.shape {
+            Shape::Numeric(numeric) if self.scale > 0.0 => numeric.tails,
+            Shape::Numeric(numeric) => Tails { lower: numeric.tails.upper, upper: numeric.tails.lower },
+            _ => Tails::default(),
+        }
     }
 
     /// How far rounding may move a point, even at 0. A push-forward knows σ only relative to its largest values.
     pub(super) fn absolute_rounding(&self) -> f64 {
         match *self.shape {
             Shape::Pushforward(_) => f64::EPSILON * self.scale.abs(),
-            Shape::Semicircle | Shape::Chain(_) => 0.0,
+            Shape::Semicircle | Shape::Chain(_) | Shape::Numeric(_) => 0.0,
         }
     }
 
@@ -156,7 +172,7 @@ impl Continuous {
             _ if order > Series::MAX_ORDER => return None,
             Shape::Semicircle => Series::semicircle(order),
             Shape::Chain(chain) => chain.series(order),
-            Shape::Pushforward(_) => return None,
+            Shape::Pushforward(_) | Shape::Numeric(_) => return None,
         };
         Some(series.affine(self.scale / unit, (self.shift - centre) / unit).moments()[order])
     }

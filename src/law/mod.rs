@@ -28,6 +28,7 @@ mod continuous;
 mod distance;
 mod free;
 mod interpolant;
+mod numeric;
 mod pushforward;
 pub(crate) mod semicircle;
 mod traits;
@@ -38,6 +39,8 @@ use atoms::Atoms;
 use continuous::Continuous;
 pub(crate) use distance::Stretch;
 use num_complex::Complex64;
+use numeric::Tails;
+pub use numeric::{Outline, SelfConsistent, solve};
 
 use crate::error::{self, Result};
 use crate::{linalg, roots};
@@ -52,7 +55,7 @@ use crate::{linalg, roots};
 /// # Ok::<(), gep::Error>(())
 /// ```
 ///
-/// Nothing is smoothed or gridded, and nothing needs tuning. A NaN argument gives NaN. `Law` implements rand's
+/// Nothing is smoothed, and nothing needs tuning. A NaN argument gives NaN. `Law` implements rand's
 /// `Distribution` and statrs's distribution traits.
 #[derive(Clone, Debug)]
 pub struct Law(Arc<Parts>);
@@ -61,7 +64,9 @@ pub struct Law(Arc<Parts>);
 struct Parts {
     atoms: Atoms,
     continuous: Option<Continuous>,
-    /// The atoms and the edges of the bands, in ascending order.
+    /// The bands, with an infinite end for a tail.
+    bands: Vec<(f64, f64)>,
+    /// The atoms and the edges of the bands, in ascending order. A tail ends where it is lost in rounding.
     landmarks: Vec<f64>,
 }
 
@@ -76,7 +81,16 @@ impl Law {
         landmarks.dedup();
 
         error::representable("the law's support", landmarks[landmarks.len() - 1] - landmarks[0])?;
-        Ok(Self(Arc::new(Parts { atoms, continuous, landmarks })))
+
+        let mut bands = continuous.as_ref().map_or(Vec::new(), |part| part.bands().to_vec());
+        let tails = continuous.as_ref().map_or(Tails::default(), Continuous::tails);
+        if let Some((low, _)) = bands.first_mut().filter(|_| tails.lower) {
+            *low = f64::NEG_INFINITY;
+        }
+        if let Some((_, high)) = bands.last_mut().filter(|_| tails.upper) {
+            *high = f64::INFINITY;
+        }
+        Ok(Self(Arc::new(Parts { atoms, continuous, bands, landmarks })))
     }
 
     /// The atoms, as (location, mass), in ascending order.
@@ -84,9 +98,10 @@ impl Law {
         self.0.atoms.list()
     }
 
-    /// The intervals on which there is a density, as (lower edge, upper edge), in ascending order.
+    /// The intervals on which there is a density, as (lower edge, upper edge), in ascending order. A tail
+    /// without an edge has an infinite end.
     pub fn bands(&self) -> &[(f64, f64)] {
-        self.0.continuous.as_ref().map_or(&[], Continuous::bands)
+        &self.0.bands
     }
 
     /// The open intervals inside the support's hull that carry no mass.
@@ -95,8 +110,16 @@ impl Law {
         pairs.filter(|&(low, high)| !self.has_density(low, high)).collect()
     }
 
-    /// The least and the greatest point of the support.
+    /// The least and the greatest point of the support. A tail without an edge has an infinite end.
     pub fn support(&self) -> (f64, f64) {
+        let (low, high) = self.extent();
+        let bottom = self.bands().first().map_or(low, |&(start, _)| start.min(low));
+        let top = self.bands().last().map_or(high, |&(_, end)| end.max(high));
+        (bottom, top)
+    }
+
+    /// The support, with a tail cut off where its density is lost in rounding. Both ends are finite.
+    pub(crate) fn extent(&self) -> (f64, f64) {
         (self.0.landmarks[0], self.0.landmarks[self.0.landmarks.len() - 1])
     }
 
@@ -111,9 +134,9 @@ impl Law {
         self.bands().get(index).is_some_and(|&(start, _)| start <= low)
     }
 
-    /// The largest |x| in the support.
+    /// The largest |x| in the [extent](Self::extent).
     pub(crate) fn radius(&self) -> f64 {
-        let (low, high) = self.support();
+        let (low, high) = self.extent();
         high.max(-low)
     }
 
@@ -126,7 +149,7 @@ impl Law {
     pub fn cdf(&self, x: f64) -> f64 {
         match x {
             _ if x.is_nan() => x,
-            _ if x >= self.support().1 => 1.0,
+            _ if x >= self.extent().1 => 1.0,
             _ => (self.0.atoms.mass_up_to(x) + self.0.continuous.as_ref().map_or(0.0, |part| part.cdf(x))).min(1.0),
         }
     }
@@ -145,6 +168,9 @@ impl Law {
     pub fn quantile(&self, probability: f64) -> f64 {
         if !(0.0..=1.0).contains(&probability) {
             return f64::NAN;
+        }
+        if probability == 0.0 {
+            return self.support().0;
         }
         if probability == 1.0 {
             return self.support().1;
@@ -195,7 +221,7 @@ impl Law {
 
     /// The standard deviation, which stays in range where the variance overflows.
     pub fn standard_deviation(&self) -> f64 {
-        let (low, high) = self.support();
+        let (low, high) = self.extent();
         let unit = linalg::binary_scale(high - low);
         if low == high { 0.0 } else { unit * self.standardized_moment(2, self.mean(), unit).abs().sqrt() }
     }
