@@ -8,7 +8,7 @@ use gep::setting::{Data, RandomFeatures};
 use gep::{Error, Estimate};
 use rand_distr::StandardNormal;
 
-use crate::common::{close, function_in, items, near, number, numbers, reference, rng};
+use crate::common::{close, fails, function_in, items, near, number, numbers, reference, rng};
 
 #[derive(Clone)]
 struct Samples {
@@ -375,4 +375,37 @@ fn another_loss_is_only_simulated_and_pays_for_no_kernel() {
     assert!(unused.predict(0.1).unwrap_err().to_string().contains("`simulate`"));
     assert!(unused.best_penalty().is_err());
     assert!(learner(relu).simulate(0.1, &mut rng(1)).is_ok());
+}
+
+/// Under a bounded σ, long rows have the large residuals of a linear label, and short rows those of a sign. Taking the
+/// rows as alike is off by 10% or more either way, so the bound here is a third of the promise.
+#[test]
+fn rows_of_unequal_lengths_are_allowed_for_or_refused() {
+    let mut answered = 0;
+    for seed in 0..6 {
+        let lengths = (Samples::normal(240, 3, 100 + seed).rows.slice(s![.., ..1]).to_owned() * 0.4 - 0.16).exp();
+        let all = Samples::labelled(Samples::normal(240, 40, seed).rows * lengths);
+        let labels = [all.rows.slice(s![.., ..1]).signum(), all.rows.slice(s![.., ..1]).to_owned()];
+        for labels in labels {
+            let learner = all.relabelled(&labels).learner(erf, 100).with_samples(25).unwrap();
+            let Ok(predicted) = learner.predict(1e-3) else { continue };
+            let real = mean_of_fits(&learner, 1e-3, 200, Errors::test_error);
+            assert!(keeps_promise(predicted.test_error(), real, 0.05), "{predicted:?} against {real}");
+            answered += 1;
+        }
+    }
+    assert!(answered >= 3);
+}
+
+#[test]
+fn modes_that_the_kernel_rounds_away_are_not_ignored() {
+    let all = Samples::normal(120, 10, 1);
+    let lifted = all.learner(|x| 1e7 + tanh(x), 30).with_samples(70).unwrap();
+    fails!(lifted.predict(0.1), Error::Unsupported { .. });
+
+    // Only the cubic part of tanh is lost here, and any penalty keeps a fit from using it.
+    let tiny = Samples { rows: &all.rows * 1e-4, ..all }.learner(tanh, 30).with_samples(70).unwrap();
+    fails!(tiny.predict(0.0), Error::Unsupported { .. });
+    let real = mean_of_fits(&tiny, 1e-10, 100, Errors::test_error);
+    assert!(keeps_promise(tiny.predict(1e-10).unwrap().test_error(), real, 0.15));
 }

@@ -29,6 +29,8 @@ pub(super) struct Basis {
     pub(super) values: Array1<f64>,
     /// U, row-major, with one row a sample.
     pub(super) vectors: Array2<f64>,
+    /// The size of the errors in Φ's eigenvalues. Modes below it count as null.
+    pub(super) noise: f64,
     pub(super) has_intercept: bool,
     /// The mean of each row of an expected kernel, before it was centred.
     kernel_means: Array1<f64>,
@@ -64,8 +66,8 @@ impl Basis {
                 *entry += offset - (kernel_means[i] + kernel_means[j]);
             }
         }
-        let Modes { values, vectors } = Modes::of(kernel, usize::from(has_intercept))?;
-        Ok(Self { rows: rows.clone(), variance, values, vectors, has_intercept, kernel_means })
+        let Modes { values, vectors, noise } = Modes::of(kernel, usize::from(has_intercept))?;
+        Ok(Self { rows: rows.clone(), variance, values, vectors, noise, has_intercept, kernel_means })
     }
 
     /// With more rows than inputs it decomposes the smaller matrix XᵀX = VφVᵀ. Then U = XV/√φ.
@@ -75,11 +77,11 @@ impl Basis {
         let mut gram = linalg::gram(1.0, if is_tall { features.t() } else { features.view() })?;
         let variance = normalise(&mut gram, rows.nrows())?;
 
-        let Modes { values, mut vectors } = Modes::of(gram, 0)?;
+        let Modes { values, mut vectors, noise } = Modes::of(gram, 0)?;
         if is_tall {
             vectors = product(features.view(), vectors.view())? / variance.sqrt() / values.sqrt();
         }
-        Ok(Self { rows: rows.clone(), variance, values, vectors, has_intercept, kernel_means: Array1::zeros(0) })
+        Ok(Self { rows: rows.clone(), variance, values, vectors, noise, has_intercept, kernel_means: Array1::zeros(0) })
     }
 
     /// The number of rows, N.
@@ -123,6 +125,7 @@ impl Basis {
 struct Modes {
     values: Array1<f64>,
     vectors: Array2<f64>,
+    noise: f64,
 }
 
 impl Modes {
@@ -136,7 +139,11 @@ impl Modes {
         if kept.is_empty() {
             return Err(NO_FEATURES);
         }
-        Ok(Self { values: values[kept.clone()].to_vec().into(), vectors: linalg::copy(&vectors.slice(s![.., kept]))? })
+        Ok(Self {
+            values: values[kept.clone()].to_vec().into(),
+            vectors: linalg::copy(&vectors.slice(s![.., kept]))?,
+            noise,
+        })
     }
 }
 

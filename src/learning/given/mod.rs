@@ -8,6 +8,7 @@
 //! | [`basis`] | the kernel's modes, and other rows in their coordinates |
 //! | [`training`] | the labels in those coordinates, and the sums that they supply |
 //! | [`solution`] | γ, and the error on the rows that a fit leaves out |
+//! | [`leverage`] | a further factor on that error, for rows that are unlike each other |
 //! | [`test_set`] | the error on a test set |
 //! | [`pilot`] | a fixed draw of real features, which shows how far from normal they are |
 //! | [`correction`] | the next term of the error on a test set, in powers of 1/width |
@@ -15,6 +16,7 @@
 
 mod basis;
 mod correction;
+mod leverage;
 mod pilot;
 mod refusal;
 mod solution;
@@ -74,6 +76,7 @@ impl Given {
         error::non_negative("the penalty", penalty)?;
         let training = self.training(problem)?;
         let solution = Solution::new(training, problem, penalty);
+        solution.refuse_lost_modes(penalty)?;
         let tested = match self.test(problem, training)? {
             Some(test) => test.errors(&solution),
             None => solution.on_other_rows(),

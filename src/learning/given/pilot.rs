@@ -19,6 +19,8 @@ const LEAST_FEATURES: usize = 4 * BLOCK;
 const MOST_FEATURES: usize = 32 * BLOCK;
 /// Each prediction reads every entry a few times, which for this many takes milliseconds.
 const ENTRIES: usize = 1 << 20;
+/// The kernel's errors are known only roughly, so a loss must exceed what they explain by this factor.
+const LEAK_MARGIN: f64 = 100.0;
 
 #[derive(Debug)]
 pub(super) struct Pilot {
@@ -26,13 +28,17 @@ pub(super) struct Pilot {
     pub(super) coordinates: Array2<f64>,
     /// What an intercept takes from each feature.
     offsets: Array1<f64>,
+    /// The features' mean square outside the kept modes. It is 0 unless it stands above the rounding of those modes.
+    pub(super) lost_variance: f64,
 }
 
 impl Pilot {
     pub(super) fn new(sigma: &Sigma, basis: &Basis) -> Result<Self> {
         let features = draw(sigma, basis, &basis.rows)?;
         let coordinates = product(features.t(), basis.vectors.view())?;
-        Ok(Self { coordinates, offsets: column_means(&features) * basis.free_modes() })
+        let offsets = column_means(&features) * basis.free_modes();
+        let lost_variance = lost_variance(features - &offsets, &coordinates, basis)?;
+        Ok(Self { coordinates, offsets, lost_variance })
     }
 
     /// The same features on other rows, with one column a feature.
@@ -49,6 +55,19 @@ impl Pilot {
         let mean = leverages.sum() / leverages.len() as f64;
         ratio(leverages.var(0.0) - normal, mean * mean).abs()
     }
+}
+
+/// The kernel squares the features, so it loses weak modes that a real fit still sees. The features themselves show them.
+fn lost_variance(features: Array2<f64>, coordinates: &Array2<f64>, basis: &Basis) -> Result<f64> {
+    if basis.null_modes() == 0.0 {
+        return Ok(0.0);
+    }
+    let outside = features - product(basis.vectors.view(), coordinates.t())?;
+    let variance = outside.pow2().sum() / outside.len() as f64;
+
+    // An error ε in the kernel turns a mode of eigenvalue φ by ε/φ, which moves the power ε²/φ out of the kept modes.
+    let leaked = basis.noise.powi(2) * basis.values.recip().sum() / basis.size();
+    Ok(if variance > LEAK_MARGIN * leaked { variance } else { 0.0 })
 }
 
 /// The features of some rows, in the basis's unit. Every call draws the same weights.

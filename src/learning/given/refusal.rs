@@ -27,6 +27,12 @@ const FEATURES_WEIGHT: f64 = 9.0;
 const SAMPLES_WEIGHT: f64 = 5.0;
 const WIDTH_WEIGHT: f64 = 3.0;
 
+pub(super) const LOST_MODES: Error = Error::Unsupported {
+    request: "a prediction at so small a penalty",
+    reason: "the fit would use parts of the features that are lost in the rounding of their kernel; raise the penalty, \
+             scale the rows to variance 1, take a large constant off σ, or use `simulate`",
+};
+
 /// Refuses a width at which the variance over the features has no finite value.
 pub(super) fn require_spare_width(spare: f64) -> Result<()> {
     if spare > 0.0 { Ok(()) } else { Err(Error::FewSpareDimensions { spare: 0.0 }) }

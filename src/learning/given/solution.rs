@@ -10,11 +10,13 @@
 //! L = Σ((Gy)ᵢ/Gᵢᵢ)² · (tr G/N)²/‖Gy‖².
 //! ```
 //!
-//! For a kernel at n = N that turns generalised cross-validation into exact leave-one-out. Elsewhere it is a heuristic.
+//! For a kernel at n = N that turns generalised cross-validation into exact leave-one-out. Elsewhere it is a heuristic,
+//! which a [further factor](super::leverage) corrects.
 
 use ndarray::{Array1, Axis, stack};
 
-use super::refusal::Doubts;
+use super::leverage::{Shift, Weights};
+use super::refusal::{Doubts, LOST_MODES};
 use super::training::Training;
 use super::{Tested, ratio, weighted_squares};
 use crate::error::Result;
@@ -105,35 +107,70 @@ impl<'a> Solution<'a> {
         let resolvent = &diagonals.row(0) + &training.null_diagonal;
         let residuals = product(basis.vectors.view(), (&training.labels * &gains).t())? + training.null_labels.t();
 
+        // (ΦG)ᵢᵢ/Gᵢᵢ is the variance of a row's features that the other rows do not explain.
+        let novelties = &diagonals.row(1) / &resolvent;
+        let novelties = &novelties * basis.size() / novelties.sum();
         let is_exact = self.uses_all_rows() && self.width.is_none();
         if !is_exact {
-            // (ΦG)ᵢᵢ/Gᵢᵢ is the variance of a row's features that the other rows do not explain.
-            let novelties = &diagonals.row(1) / &resolvent;
             self.refuse_doubts(&novelties, &gains)?;
         }
 
+        let weights = (!is_exact).then(|| Weights::new(&novelties, self.freedom.used / self.samples));
         let mean_resolvent = resolvent.sum() / basis.size();
         let tested = self.columns.iter().zip(residuals.columns()).map(|(errors, residuals)| {
-            let left_out = &residuals / &resolvent * mean_resolvent;
-            let leverage = ratio(left_out.dot(&left_out), residuals.dot(&residuals));
-            Tested { squared_error: errors.test_error * leverage, misclassification: None }
+            let left_out = &residuals / &resolvent;
+            let leverage = ratio(left_out.dot(&left_out) * mean_resolvent.powi(2), residuals.dot(&residuals));
+            let mut squared_error = errors.test_error * leverage;
+
+            if let Some(weights) = weights.as_ref().filter(|_| squared_error != 0.0) {
+                let of_chasing = weights.excess(&left_out) * self.further_chasing() / squared_error;
+                squared_error *= Shift { of_chasing, width_share: self.width_share(errors), leverage }.factor()?;
+            }
+            Ok(Tested { squared_error, misclassification: None })
         });
-        Ok(tested.collect())
+        tested.collect()
+    }
+
+    /// (Γ − Γ₀)/(1 − Γ): how much more this fit chases a residual than a kernel on all rows does.
+    fn further_chasing(&self) -> f64 {
+        let spare_on_all_rows = 1.0 - self.freedom.squared / self.training.basis.size();
+        spare_on_all_rows * self.samples / self.distance_from_peak - 1.0
+    }
+
+    /// The share of a column's error that an infinite width would remove.
+    fn width_share(&self, errors: &ColumnErrors) -> f64 {
+        let at_infinite_width = errors.bias / (1.0 - self.freedom.squared / self.samples);
+        (1.0 - at_infinite_width / errors.test_error).max(0.0)
+    }
+
+    /// Refuses a fit that would use modes which were lost in the kernel's rounding.
+    ///
+    /// A weak mode of variance ω takes ω/κ degrees of freedom, where κ = penalty/((n − df₁)·(1 − df₁/p)).
+    pub(super) fn refuse_lost_modes(&self, penalty: f64) -> Result<()> {
+        let basis = &self.training.basis;
+        let Some(pilot) = &self.training.pilot else { return Ok(()) };
+        let used = self.freedom.used;
+        let spare_samples = self.samples - used;
+        let spare_width = self.width.map_or(f64::INFINITY, |width| width + basis.free_modes() - used);
+
+        let has_room = spare_samples.min(spare_width) >= 0.5;
+        let spare_share = self.width.map_or(1.0, |width| spare_width / width);
+        let is_used = pilot.lost_variance * spare_samples * spare_share > penalty / basis.variance;
+        if has_room && is_used { Err(LOST_MODES) } else { Ok(()) }
     }
 
     fn refuse_doubts(&self, novelties: &Array1<f64>, gains: &Array1<f64>) -> Result<()> {
         let basis = &self.training.basis;
         let pilot = self.width.and(self.training.pilot.as_ref());
         let uneven_features = pilot.map_or(0.0, |pilot| pilot.unevenness(basis, gains));
-        let uneven_rows = (novelties * basis.size() / novelties.sum()).var(0.0);
+        let uneven_rows = novelties.var(0.0);
         let repeats = self.training.repeats_among(self.samples);
         let spare_width = self.width.map_or(f64::INFINITY, |width| width + basis.free_modes() - self.freedom.squared);
 
         self.columns.iter().filter(|errors| errors.test_error != 0.0).try_for_each(|errors| {
-            let at_infinite_width = errors.bias / (1.0 - self.freedom.squared / self.samples);
             let doubts = Doubts {
                 chance_share: 1.0 - errors.bias / errors.test_error,
-                width_share: (1.0 - at_infinite_width / errors.test_error).max(0.0),
+                width_share: self.width_share(errors),
                 freedom: self.freedom.used,
                 spare_samples: self.distance_from_peak,
                 spare_width,
