@@ -397,3 +397,33 @@ fn bad_problems_are_refused() {
     fails!(learner.separability_threshold(), Error::Unsupported { .. });
     fails!(learner.with_samples(1 << 40).unwrap().simulate(1.0, &mut rng(1)), Error::TooLarge { .. });
 }
+
+#[test]
+fn beside_an_intercept_a_huge_penalty_leaves_a_hinge_the_commoner_label() {
+    for threshold in [0.0, 0.5] {
+        let learner = Learner::new(&white(100, 30, 40), tanh, Loss::Hinge, Target::sign().threshold(threshold));
+        let learner = learner.unwrap().with_intercept();
+        for penalty in [30.0, 1e2, 1e4, 1e300] {
+            close(learner.predict(penalty).unwrap().test_error(), upper_tail(threshold), 0.035);
+        }
+    }
+}
+
+/// Past 1e8 samples the error no longer changes.
+#[test]
+fn a_hinge_on_very_many_samples_is_not_taken_for_a_constant() {
+    let learner = Learner::new(&white(100_000_000, 100, 200), relu, Loss::Hinge, Target::sign().flipped(0.02)).unwrap();
+    let settled = learner.predict(0.01).unwrap().test_error();
+    if let Ok(errors) = learner.with_samples(usize::MAX).unwrap().predict(0.01) {
+        near(errors.test_error(), settled, 1e-3);
+    }
+}
+
+#[test]
+fn constant_features_are_not_said_to_classify_perfectly() {
+    for loss in LOSSES {
+        let learner = Learner::new(&white(100, 30, 40), |_| 0.0, loss, Target::sign().threshold(0.5)).unwrap();
+        fails!(learner.predict(0.1), Error::Unsupported { .. });
+        fails!(learner.with_intercept().limit(0.1), Error::Unsupported { .. });
+    }
+}

@@ -8,7 +8,7 @@ use super::signal::{ByDegree, Signal};
 use super::solver::{Equations, Pull, State};
 use super::square::Shrinkage;
 use super::values::Values;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::learning::Loss;
 use crate::learning::errors::Column;
 use crate::learning::problem::Problem;
@@ -21,6 +21,11 @@ const LIMIT_ACCURACY: f64 = 1e-10;
 const FINITE_ACCURACY: f64 = 1e-6;
 /// A degree from 2 joins the unknowns if a fit might learn this share of the labels' nonlinear variance through it.
 const LEARNABLE_SHARE: f64 = 2e-3;
+
+const CONSTANT_FEATURES: Error = Error::Unsupported {
+    request: "a share of wrong signs for a constant σ",
+    reason: "the features do not depend on the sample, so every sample gets the same prediction",
+};
 
 /// The features and the target, either in the limit or at the data's own dimension.
 #[derive(Debug)]
@@ -63,6 +68,10 @@ impl<'a> Case<'a> {
             };
         }
 
+        if shrinkage.sums.freedom.rank == 0.0 {
+            return Err(CONSTANT_FEATURES);
+        }
+
         let labels = Labels::new(&self.problem.target, self.learned_degrees());
         let solve =
             |loss| self.solve(&|state| labels.pull(Response::new(loss, state.reach), state), loss, positive_penalty);
@@ -73,19 +82,27 @@ impl<'a> Case<'a> {
                 Column { training_loss: 0.0, ..labels.errors(Loss::Hinge, &solve(Loss::Hinge)?) }
             }
             _ => match solve(loss) {
-                Err(_) if loss == Loss::Hinge && self.hinge_is_constant(&labels) => self.errors_of_majority(),
+                Err(_) if loss == Loss::Hinge && self.hinge_is_constant(&labels, penalty) => self.errors_of_majority(),
                 solution => labels.errors(loss, &solution?),
             },
         })
     }
 
     /// Whether the hinge's optimum has no weights, and gives every sample the commoner label. That happens at every
-    /// penalty if the features say too little about a rare class. V and s are then 0, which the solver cannot reach. But with
-    /// the hinge's corner rounded, they are of the order of that rounding.
-    fn hinge_is_constant(&self, labels: &Labels) -> bool {
+    /// penalty if the features say too little about a rare class, and beside an intercept at a huge penalty. V and s are then
+    /// 0, which the solver cannot reach. But with the hinge's corner rounded, they are of the order of that rounding.
+    ///
+    /// V and s also vanish as the samples grow, so the prediction must not follow ν either.
+    fn hinge_is_constant(&self, labels: &Labels, penalty: f64) -> bool {
         const CORNER: f64 = 1e-5;
+
+        // A sample pulls with at most 1, so the weights move a prediction by at most n/penalty. An intercept sits at ±1.
+        if self.problem.has_intercept && penalty >= self.samples {
+            return true;
+        }
         let pull = |state: &State| labels.pull(Response::rounded_hinge(CORNER, state.reach), state);
-        self.solve(&pull, Loss::Hinge, 1.0).is_ok_and(|state| state.reach < CORNER.sqrt())
+        let is_constant = |state: State| state.reach.max(state.means[1].abs()) < CORNER.sqrt();
+        self.solve(&pull, Loss::Hinge, penalty.max(1.0)).is_ok_and(is_constant)
     }
 
     fn errors_of_majority(&self) -> Column {
