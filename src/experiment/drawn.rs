@@ -88,7 +88,7 @@ impl<S: Setting> Experiment for Drawn<'_, S> {
 
     fn observe(&self, size: usize, rng: &mut dyn Rng) -> Result<Observation> {
         let matrix = match self.sizes {
-            Sizes::Any => self.setting.sample_at(self.sigma, size, rng)?,
+            Sizes::Any => self.setting.sample_steadily(self.sigma, size, rng)?,
             Sizes::OwnOnly => self.setting.sample_nonlinear(self.sigma, rng)?,
         };
         error::same_size("the size of the setting's matrix", size, matrix.size())?;

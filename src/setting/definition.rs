@@ -185,6 +185,25 @@ pub trait Setting: Sync + Erased {
         self.inputs(size, rng)?.nonlinear(sigma)
     }
 
+    /// A draw with the same limit as [`sample_at`](Self::sample_at) and less noise, if there is one.
+    ///
+    /// The checker uses it for a setting that draws its matrix in its own way. By default it is `sample_at`.
+    ///
+    /// # Errors
+    ///
+    /// As for `sample_at`.
+    fn sample_steadily<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        size: usize,
+        rng: &mut R,
+    ) -> Result<Symmetric>
+    where
+        Self: Sized,
+    {
+        self.sample_at(sigma, size, rng)
+    }
+
     /// Draws the real, nonlinear matrix at the setting's own dimensions.
     ///
     /// # Errors

@@ -22,6 +22,7 @@ pub trait Erased {
     fn erased_equivalent_model(&self, sigma: Sigma) -> Result<EquivalentModel>;
     fn erased_finite_law(&self, sigma: Sigma) -> Result<Law>;
     fn erased_sample_at(&self, sigma: Sigma, size: usize, rng: &mut dyn Rng) -> Result<Symmetric>;
+    fn erased_sample_steadily(&self, sigma: Sigma, size: usize, rng: &mut dyn Rng) -> Result<Symmetric>;
     fn erased_sample_nonlinear(&self, sigma: Sigma, rng: &mut dyn Rng) -> Result<Symmetric>;
     fn erased_sample_features(&self, sigma: Sigma, rng: &mut dyn Rng) -> Result<Array2<f64>>;
     fn erased_sample_twin(&self, model: &EquivalentModel, rng: &mut dyn Rng) -> Result<Symmetric>;
@@ -44,6 +45,10 @@ impl<S: Setting> Erased for S {
 
     fn erased_sample_at(&self, sigma: Sigma, size: usize, rng: &mut dyn Rng) -> Result<Symmetric> {
         self.sample_at(sigma, size, rng)
+    }
+
+    fn erased_sample_steadily(&self, sigma: Sigma, size: usize, rng: &mut dyn Rng) -> Result<Symmetric> {
+        self.sample_steadily(sigma, size, rng)
     }
 
     fn erased_sample_nonlinear(&self, sigma: Sigma, rng: &mut dyn Rng) -> Result<Symmetric> {
@@ -136,6 +141,15 @@ impl<S: Setting> Setting for &S {
         rng: &mut R,
     ) -> Result<Symmetric> {
         S::sample_at(self, sigma, size, rng)
+    }
+
+    fn sample_steadily<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        size: usize,
+        rng: &mut R,
+    ) -> Result<Symmetric> {
+        S::sample_steadily(self, sigma, size, rng)
     }
 
     fn sample_nonlinear<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<Symmetric> {

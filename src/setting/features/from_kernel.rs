@@ -64,7 +64,7 @@ impl KernelPlace {
 }
 
 /// Refuses a σ whose mean dwarfs its variation, so that the bulk of a kernel of this size is lost in its rounding.
-pub(super) fn refuse_lost_bulk(coefficients: &EquivalentModel, size: usize) -> Result<()> {
+pub(in crate::setting) fn refuse_lost_bulk(coefficients: &EquivalentModel, size: usize) -> Result<()> {
     let spike = size as f64 * (coefficients.mean() / coefficients.deviation()).powi(2);
     if coefficients.deviation() == 0.0 || spike <= LARGEST_SPIKE {
         return Ok(());

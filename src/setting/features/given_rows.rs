@@ -41,7 +41,10 @@ impl GivenRows<'_> {
         sigma: &(dyn Fn(f64) -> f64 + Sync),
     ) -> Result<EquivalentModel> {
         refuse_lost_bulk(coefficients, self.rows.nrows())?;
-        let kernel = expected_kernel(self.rows, sigma)?;
+        self.model_of_kernel(coefficients, expected_kernel(self.rows, sigma)?)
+    }
+
+    pub(super) fn model_of_kernel(&self, coefficients: &EquivalentModel, kernel: Symmetric) -> Result<EquivalentModel> {
         let eigenvalues = kernel_eigenvalues(&kernel)?;
         let (whole, isolated) = self.place.whole_law(&eigenvalues)?;
         let bulk = match isolated.len() {

@@ -7,6 +7,7 @@ mod noise;
 
 use drawn_rows::DrawnRows;
 use from_kernel::KernelPlace;
+pub(super) use from_kernel::refuse_lost_bulk;
 use given_rows::GivenRows;
 use ndarray::Array2;
 use rand::Rng;
@@ -121,6 +122,14 @@ impl RandomFeatures {
             reason: "it is defined for `Data::from_rows`",
         })?;
         expected_kernel(rows, &sigma)
+    }
+
+    /// The model of features of given rows that have this expected kernel.
+    pub(super) fn model_of_kernel(&self, coefficients: &EquivalentModel, kernel: Symmetric) -> Result<EquivalentModel> {
+        match self.theory() {
+            Theory::Given(theory) => theory.model_of_kernel(coefficients, kernel),
+            Theory::Drawn(_) => Err(given_rows::NOT_COEFFICIENTS),
+        }
     }
 
     fn shape(&self) -> Shape {

@@ -1,0 +1,140 @@
+//! What one neuron does to the samples.
+//!
+//! Its input is h = η + √p·ξ. The offset η is shared by all samples, and the standard normal ξ is not. Given η, the pair
+//! f = (σ(h), σ′(h)) splits into its mean, a part a·ξ, and a rest that acts as noise of covariance S.
+
+use crate::error::{Error, Result};
+use crate::hermite::gaussian::root_density;
+use crate::linalg::{self, add_scaled, dot};
+use crate::quadrature::{Domain, Mesh, Nodes, Norm};
+use crate::sigma::SyncBatch;
+
+/// The first panels in ξ. They are coarser than those of `equivalent_model`, since a layer has hundreds of offsets.
+const EDGES: [f64; 13] = [-12.0, -9.0, -6.0, -4.0, -2.5, -1.25, 0.0, 1.25, 2.5, 4.0, 6.0, 9.0, 12.0];
+const TOLERANCE: f64 = 1e-13;
+/// A derivative may miss the identities of Stein by this share of σ's standard deviation. A numerical one keeps to it.
+const DERIVATIVE_TOLERANCE: f64 = 1e-4;
+
+/// A symmetric matrix on the pair (σ, σ′).
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Covariance {
+    pub(super) outputs: f64,
+    pub(super) mixed: f64,
+    pub(super) slopes: f64,
+}
+
+/// The neurons that have one offset. Without σ′, all that concerns it is 0.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Kind {
+    /// Their share of the layer.
+    pub(super) mass: f64,
+    /// E σ.
+    pub(super) mean: f64,
+    /// E σ′.
+    pub(super) mean_slope: f64,
+    /// aaᵀ.
+    pub(super) linear: Covariance,
+    /// S.
+    pub(super) noise: Covariance,
+}
+
+/// One function of ξ, split.
+struct Parts {
+    mean: f64,
+    slope: f64,
+    /// The rest at each node, times the root of the node's mass.
+    rest: Vec<f64>,
+}
+
+impl Parts {
+    fn new(nodes: &Nodes) -> Self {
+        let line = nodes.regress();
+        let mut rest: Vec<f64> = nodes.weighted_values().iter().map(|value| value * nodes.unit).collect();
+        add_scaled(&mut rest, -line.mean, &nodes.roots);
+        rest.iter_mut().zip(&nodes.x).zip(&nodes.roots).for_each(|((rest, x), root)| *rest -= line.slope * x * root);
+        if line.residual == 0.0 {
+            rest.fill(0.0);
+        }
+        Self { mean: line.mean, slope: line.slope, rest }
+    }
+}
+
+impl Kind {
+    /// The neurons with this offset, where √p is the `deviation`.
+    pub(super) fn new(sigma: SyncBatch, derivative: Option<SyncBatch>, offset: f64, deviation: f64, mass: f64) -> Result<Self> {
+        let input = |xi: f64| offset + deviation * xi;
+        let resolve = |function: SyncBatch, edges: Vec<f64>| {
+            Mesh::resolve(&|xi| function.at(input(xi)), &root_density, &Domain::bounded(edges), Norm::Square, TOLERANCE)
+                .map_err(|error| error.relocated(input))
+        };
+
+        // Most kinks are at 0, and an edge there saves the search for them.
+        let mut edges = EDGES.to_vec();
+        edges.extend(Some(-offset / deviation).filter(|kink| kink.abs() < EDGES[EDGES.len() - 1]));
+        let mesh = resolve(sigma, sorted(edges))?;
+        let Some(derivative) = derivative else {
+            let outputs = Parts::new(&mesh.nodes());
+            let linear = Covariance { outputs: outputs.slope.powi(2), ..Covariance::default() };
+            let noise = Covariance { outputs: dot(&outputs.rest, &outputs.rest), ..Covariance::default() };
+            return Ok(Self { mass, mean: outputs.mean, mean_slope: 0.0, linear, noise });
+        };
+
+        // The derivative's mesh refines σ's, so its nodes serve both.
+        let of_slopes = resolve(derivative, sorted(mesh.edges().chain([EDGES[EDGES.len() - 1]]).collect()))?.nodes();
+        let values = of_slopes.x.iter().map(|&xi| sigma.at(input(xi))).collect();
+        let of_outputs = Nodes::discrete(of_slopes.x.clone(), of_slopes.roots.clone(), values);
+        let outputs = Parts::new(&of_outputs);
+        let slopes = Parts::new(&of_slopes);
+
+        let linear = Covariance { outputs: outputs.slope.powi(2), mixed: outputs.slope * slopes.slope, slopes: slopes.slope.powi(2) };
+        let noise = Covariance {
+            outputs: dot(&outputs.rest, &outputs.rest),
+            mixed: dot(&outputs.rest, &slopes.rest),
+            slopes: dot(&slopes.rest, &slopes.rest),
+        };
+        Ok(Self { mass, mean: outputs.mean, mean_slope: slopes.mean, linear, noise })
+    }
+
+    /// Var σ.
+    pub(super) fn variance(&self) -> f64 {
+        self.linear.outputs + self.noise.outputs
+    }
+
+    /// Var σ′.
+    pub(super) fn slope_variance(&self) -> f64 {
+        self.linear.slopes + self.noise.slopes
+    }
+}
+
+fn sorted(mut edges: Vec<f64>) -> Vec<f64> {
+    edges.sort_by(f64::total_cmp);
+    edges.dedup_by(|next, last| *next - *last < TOLERANCE);
+    edges
+}
+
+/// Refuses a function that is not σ's derivative, on inputs of this standard deviation.
+///
+/// By Stein's lemma, E ξ·σ(h) = √p·E σ′(h). That is tested on narrow laws all across the inputs' range.
+pub(super) fn check_derivative(sigma: SyncBatch, derivative: SyncBatch, deviation: f64) -> Result<()> {
+    /// The laws' centres and their width, in deviations of the inputs.
+    const CENTRES: [f64; 9] = [0.0, 0.6, -0.6, 1.3, -1.3, 2.0, -2.0, 3.0, -3.0];
+    const WIDTH: f64 = 0.3;
+
+    let width = WIDTH * deviation;
+    let mut measured = Vec::new();
+    let mut claimed = Vec::new();
+    for centre in CENTRES {
+        let of = |function: SyncBatch| {
+            let shifted = |xi: f64| function.at(centre * deviation + width * xi);
+            Ok::<_, Error>(Mesh::resolve(&shifted, &root_density, &Domain::bounded(EDGES.to_vec()), Norm::Square, TOLERANCE)?.nodes().regress())
+        };
+        measured.push(of(sigma)?.slope / width);
+        claimed.push(of(derivative)?.mean);
+    }
+
+    let scale = linalg::largest_magnitude(&measured).max(linalg::largest_magnitude(&claimed));
+    match (0..CENTRES.len()).find(|&index| (measured[index] - claimed[index]).abs() > DERIVATIVE_TOLERANCE * scale) {
+        Some(index) => Err(Error::WrongDerivative { near: CENTRES[index] * deviation, slope: measured[index], claimed: claimed[index] }),
+        None => Ok(()),
+    }
+}
