@@ -18,6 +18,8 @@ const PROMISE: f64 = 0.07;
 /// Fits are added in rounds until the mean is known to this share, or is clearly within the promise.
 const AIM: f64 = 0.01;
 const ROUND: usize = 8;
+/// A mean outside the promise takes at least these, since errors near chance level are skewed.
+const FITS_OF_A_MISS: usize = 64;
 const MOST_FITS: usize = 400;
 const CLEAR: f64 = 3.0;
 
@@ -37,7 +39,9 @@ fn real_error(learner: &Learner, penalty: f64, predicted: f64, rng: &mut ChaCha8
         }
         let mean = Estimate::from_draws(errors.iter().copied());
         let is_clear = (predicted - mean.value).abs() + CLEAR * mean.standard_error < PROMISE * mean.value;
-        if is_clear || mean.standard_error <= AIM * mean.value || errors.len() >= MOST_FITS {
+        let is_within = (predicted - mean.value).abs() <= PROMISE * mean.value;
+        let is_known = mean.standard_error <= AIM * mean.value && (is_within || errors.len() >= FITS_OF_A_MISS);
+        if is_clear || is_known || errors.len() >= MOST_FITS {
             return Ok(mean);
         }
     }

@@ -9,9 +9,9 @@ use super::given::{self, Given};
 use super::problem::{Problem, Sigma, TestSet};
 use super::target::{check_labels_suit, label_columns};
 use super::theory::Drawn;
-use super::{Errors, Loss, Target, best_penalty, simulate};
+use super::{Architecture, Errors, Loss, Target, best_penalty, simulate};
 use crate::error::{self, Error, Result};
-use crate::setting::{Data, RandomFeatures};
+use crate::setting::Data;
 
 /// A model that is fitted to labelled samples, and the errors that it makes.
 ///
@@ -49,20 +49,22 @@ enum Theory {
 }
 
 impl<'a> Learner<'a> {
-    /// A fit on random features, without an intercept.
+    /// A fit on [`RandomFeatures`](crate::setting::RandomFeatures), or on the last layer of a
+    /// [`Network`](crate::setting::Network), without an intercept.
     ///
     /// # Errors
     ///
-    /// The target is not valid, or does not suit the loss or the data; or σ or the target's link is not
-    /// square-integrable.
+    /// The target is not valid, or does not suit the loss or the data; σ or the target's link is not
+    /// square-integrable; or a network has given rows, a bias, or a hidden layer with a mean.
     pub fn new(
-        features: &RandomFeatures,
+        features: impl Into<Architecture>,
         sigma: impl Fn(f64) -> f64 + Send + Sync + 'a,
         loss: Loss,
         target: Target<'a>,
     ) -> Result<Self> {
-        let linear = Problem::new(&features.data, loss, target)?;
-        Self::of(Problem { sigma: Some(Sigma(Arc::new(sigma))), width: Some(features.width), ..linear })
+        let Architecture { data, width, network } = features.into();
+        let linear = Problem::new(&data, loss, target)?;
+        Self::of(Problem { sigma: Some(Sigma(Arc::new(sigma))), width: Some(width), network, ..linear })
     }
 
     /// A fit on the inputs themselves, without an intercept.
@@ -76,8 +78,8 @@ impl<'a> Learner<'a> {
 
     fn of(problem: Problem<'a>) -> Result<Self> {
         let theory = match problem.data.rows() {
-            None => Theory::Drawn(Arc::new(Drawn::new(&problem)?)),
-            Some(_) => Theory::Given(Given::default().prepared(&problem)?),
+            Some(_) if problem.network.is_none() => Theory::Given(Given::default().prepared(&problem)?),
+            _ => Theory::Drawn(Arc::new(Drawn::new(&problem)?)),
         };
         Ok(Self { problem, theory })
     }
@@ -115,7 +117,7 @@ impl<'a> Learner<'a> {
         Ok(self.changed(|problem| problem.samples = samples))
     }
 
-    /// The same learner with another number of random features.
+    /// The same learner with another number of random features, in the last layer.
     ///
     /// # Errors
     ///

@@ -10,6 +10,7 @@
 //!
 //! [`Ridge`] is a short form for a linear target, which also splits the error into bias and variance.
 
+mod architecture;
 mod best_penalty;
 mod errors;
 mod fit;
@@ -24,6 +25,7 @@ mod simulate;
 mod target;
 mod theory;
 
+pub use architecture::Architecture;
 pub use errors::Errors;
 pub use learner::Learner;
 pub use loss::Loss;

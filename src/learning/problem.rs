@@ -9,7 +9,7 @@ use super::target::Alignment;
 use super::{Loss, Target};
 use crate::error::{self, Error, Result};
 use crate::linalg;
-use crate::setting::Data;
+use crate::setting::{Data, Network};
 use crate::sigma::Batch;
 
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub(super) struct Problem<'a> {
     pub(super) sigma: Option<Sigma<'a>>,
     /// None for a linear model, and for infinitely many random features.
     pub(super) width: Option<usize>,
+    /// The layers, if they are more than one plain one. The width above overrides that of the last.
+    pub(super) network: Option<Network>,
     pub(super) loss: Loss,
     pub(super) target: Target<'a>,
     pub(super) has_intercept: bool,
@@ -71,6 +73,7 @@ impl<'a> Problem<'a> {
             samples: data.samples(),
             sigma: None,
             width: None,
+            network: None,
             loss,
             shares: shares(data, &target.alignment)?,
             target,

@@ -1,15 +1,16 @@
 //! The training and test samples of one real fit, and their features.
 
-use ndarray::{Array1, Array2, Axis, concatenate, s};
+use ndarray::{Array1, Array2, Axis, concatenate};
 use rand::{Rng, RngExt, seq::SliceRandom};
 use rand_distr::StandardNormal;
 
-use super::problem::{Problem, Sigma};
+use super::problem::Problem;
 use super::target::Kind;
 use crate::ensemble::gaussian_matrix;
 use crate::error::{self, Error, Result};
 use crate::linalg::{self, product};
-use crate::setting::{expected_kernel, map_entries, preactivations};
+use crate::setting::{cross_kernel, expected_kernel, map_entries, preactivations};
+use crate::sigma::SyncBatch;
 
 /// The fresh samples on which errors are measured. A mean of this many normal squares is good to about 3%.
 pub(super) const TEST_SAMPLES: usize = 2000;
@@ -104,34 +105,45 @@ pub(super) fn features<R: Rng + ?Sized>(
     samples: &Split<Samples>,
     rng: &mut R,
 ) -> Result<Split<Array2<f64>>> {
-    let inputs = problem.data.inputs();
-    let of_both = |map: &dyn Fn(&Array2<f64>) -> Result<Array2<f64>>| {
-        Ok(Split { training: map(&samples.training.rows)?, test: map(&samples.test.rows)? })
+    let rows = Split { training: &samples.training.rows, test: &samples.test.rows };
+    let Some(sigma) = &problem.sigma else {
+        let root = (problem.data.inputs() as f64).sqrt();
+        return Ok(Split { training: rows.training / root, test: rows.test / root });
     };
-    match (&problem.sigma, problem.width) {
-        (None, _) => of_both(&|rows| Ok(rows / (inputs as f64).sqrt())),
-        (Some(sigma), None) => kernel_features(sigma, samples),
-        (Some(sigma), Some(width)) => {
-            let weights = gaussian_matrix(width, inputs, rng)?;
-            of_both(&|rows| {
-                Ok(map_entries(&preactivations(rows, &weights, inputs)?, &*sigma.0)? / (width as f64).sqrt())
-            })
-        }
-    }
+    let Some(network) = &problem.network else { return last_layer(&*sigma.0, problem.width, rows, rng) };
+
+    let all = linalg::copy(&concatenate![Axis(0), *rows.training, *rows.test])?;
+    let hidden = network.hidden_outputs(&*sigma.0, all, rng)? * network.last().weight_variance.sqrt();
+    let (training, test) = hidden.view().split_at(Axis(0), problem.samples);
+    let rows = Split { training: &training.to_owned(), test: &test.to_owned() };
+    last_layer(network.last().sigma(&*sigma.0), problem.width, rows, rng)
+}
+
+/// Plain random features of some rows.
+fn last_layer<R: Rng + ?Sized>(
+    sigma: SyncBatch,
+    width: Option<usize>,
+    rows: Split<&Array2<f64>>,
+    rng: &mut R,
+) -> Result<Split<Array2<f64>>> {
+    let Some(width) = width else { return kernel_features(sigma, rows) };
+    let inputs = rows.training.ncols();
+    let weights = gaussian_matrix(width, inputs, rng)?;
+    let of = |rows| Ok::<_, Error>(map_entries(&preactivations(rows, &weights, inputs)?, sigma)? / (width as f64).sqrt());
+    Ok(Split { training: of(rows.training)?, test: of(rows.test)? })
 }
 
 /// Infinitely many features, in a basis of the span of the training samples. A fit has no part outside that span.
 ///
 /// With the training samples' kernel UφUᵀ, those of a sample with the kernel column k are kᵀU/√φ.
-fn kernel_features(sigma: &Sigma, samples: &Split<Samples>) -> Result<Split<Array2<f64>>> {
-    let count = samples.training.rows.nrows();
-    let rows = concatenate![Axis(0), samples.training.rows, samples.test.rows];
-    let kernel = expected_kernel(&linalg::copy(&rows)?, &|x| sigma.0.at(x))?.into_array();
-    let eigen = crate::matrix::Symmetric::from_array(&kernel.slice(s![..count, ..count]))?.eigen()?;
+fn kernel_features(sigma: SyncBatch, rows: Split<&Array2<f64>>) -> Result<Split<Array2<f64>>> {
+    let sigma = |x: f64| sigma.at(x);
+    let kernel = expected_kernel(rows.training, &sigma)?;
+    let eigen = kernel.eigen()?;
 
-    let rounding = count as f64 * f64::EPSILON * linalg::largest_magnitude(eigen.eigenvalues());
+    let rounding = kernel.size() as f64 * f64::EPSILON * linalg::largest_magnitude(eigen.eigenvalues());
     let inverse_root = |&value: &f64| if value > rounding { value.sqrt().recip() } else { 0.0 };
     let basis = &eigen.eigenvectors() * &eigen.eigenvalues().iter().map(inverse_root).collect::<Array1<f64>>();
-    let training = product(kernel.slice(s![..count, ..count]), basis.view())?;
-    Ok(Split { training, test: product(kernel.slice(s![count.., ..count]), basis.view())? })
+    let between = cross_kernel(rows.test, rows.training, &sigma)?.between;
+    Ok(Split { training: product(kernel.view(), basis.view())?, test: product(between.view(), basis.view())? })
 }

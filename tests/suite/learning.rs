@@ -9,7 +9,7 @@ use gep::learning::{Errors, Learner, Loss, Ridge, Target};
 use gep::ndarray::{Array2, array};
 use gep::prelude::*;
 use gep::rand::RngExt;
-use gep::setting::{Data, RandomFeatures};
+use gep::setting::{Data, Layer, Network, RandomFeatures};
 use gep::{Error, Estimate, Haar, Verdict, check};
 use proptest::prelude::{any, prop_assert, proptest};
 use serde_json::Value;
@@ -30,7 +30,7 @@ fn of_kind(kind: &str) -> Vec<Value> {
     items(&reference("curves")["cases"]).iter().filter(|case| case["kind"] == kind).cloned().collect()
 }
 
-/// The learner of a reference case with at most one layer.
+/// The learner of a reference case.
 fn learner_of(case: &Value) -> Learner<'static> {
     let samples = option(case, "n").max(1.0) as usize;
     let inputs = number(&case["d"]) as usize;
@@ -60,15 +60,24 @@ fn learner_of(case: &Value) -> Learner<'static> {
             let features = RandomFeatures::new(data, number(&layer[1]) as usize).unwrap();
             Learner::new(&features, function(layer[0].as_str().unwrap()), loss, target)
         }
-        _ => unreachable!(),
+        layers => {
+            // The reference standardises the hidden layers, which the next layer's weights can do.
+            let mut variance = 1.0;
+            let layer = |layer: &Value| {
+                let sigma = function(layer[0].as_str().unwrap());
+                let below = std::mem::replace(&mut variance, gep::equivalent_model(sigma).unwrap().output_variance());
+                Layer::new(number(&layer[1]) as usize).activation(sigma).weight_variance(below.recip())
+            };
+            Learner::new(&Network::new(data, layers.iter().map(layer)).unwrap(), |x| x, loss, target)
+        }
     };
     if case["intercept"] == true { learner.unwrap().with_intercept() } else { learner.unwrap() }
 }
 
 #[test]
 fn the_limit_matches_the_reference() {
-    let cases: Vec<Value> = of_kind("model").into_iter().filter(|case| items(&case["layers"]).len() <= 1).collect();
-    assert_eq!(cases.len(), 17);
+    let cases = of_kind("model");
+    assert_eq!(cases.len(), 18);
     for case in cases {
         let errors =
             learner_of(&case).limit(number(&case["penalty"])).unwrap_or_else(|error| panic!("{case}: {error}"));
@@ -193,7 +202,7 @@ fn predictions_hold_for_random_problems() {
                 assert!(
                     matches!(
                         error,
-                        Error::TooFewInputs { .. } | Error::FewDirections { .. } | Error::NearInterpolation { .. }
+                        Error::TooFewInputs { .. } | Error::FewDirections { .. } | Error::NearInterpolation { .. } | Error::Unsupported { .. }
                     ),
                     "{error}"
                 )
@@ -426,4 +435,39 @@ fn constant_features_are_not_said_to_classify_perfectly() {
         fails!(learner.predict(0.1), Error::Unsupported { .. });
         fails!(learner.with_intercept().limit(0.1), Error::Unsupported { .. });
     }
+}
+
+#[test]
+fn deep_features_match_real_fits() {
+    let odd: [fn(f64) -> f64; 3] = [tanh, gep::activation::erf, f64::sin];
+    for (seed, loss) in (0..).zip(LOSSES) {
+        let mut rng = rng(seed);
+        let depth = rng.random_range(2..=3);
+        let mut layer = || Layer::new(rng.random_range(100..250)).weight_variance(rng.random_range(0.7..2.5));
+        let mut layers: Vec<Layer> = (0..depth).map(|index| layer().activation(odd[(seed as usize + index) % 3])).collect();
+        layers[depth - 1] = layer();
+        let network = Network::new(Data::gaussian(250, 120).unwrap(), layers).unwrap();
+
+        let learner = Learner::new(&network, relu, loss, Target::sign().flipped(0.02)).unwrap();
+        let real = real_mean(&learner, 0.05, 16, Errors::test_error);
+        assert!(keeps_promise(real, learner.predict(0.05).unwrap().test_error()), "{loss:?}: {real}");
+        let shallow = Learner::new(&white(250, 120, 2000), relu, loss, Target::sign().flipped(0.02)).unwrap();
+        assert!(!keeps_promise(real, shallow.predict(0.05).unwrap().test_error()), "{loss:?}: {real}");
+    }
+}
+
+#[test]
+fn networks_without_a_theory_of_learning_are_refused() {
+    let data = Data::gaussian(300, 200).unwrap();
+    let learner = |layers: &[Layer], sigma: fn(f64) -> f64| {
+        Learner::new(&Network::new(data.clone(), layers.to_vec()).unwrap(), sigma, Loss::Square, Target::linear())
+    };
+    fails!(learner(&[Layer::new(100), Layer::new(100)], relu), Error::Unsupported { .. });
+    fails!(learner(&[Layer::new(100).bias_variance(0.1)], tanh), Error::Unsupported { .. });
+    fails!(learner(&[Layer::new(40), Layer::new(200)], tanh).unwrap().predict(0.1), Error::TooFewInputs { .. });
+
+    // The weight variance of a single layer only rescales σ's input.
+    let scaled = learner(&[Layer::new(100).weight_variance(4.0)], tanh).unwrap().predict(0.1).unwrap();
+    let plain = Learner::new(&white(300, 200, 100), |x| tanh(2.0 * x), Loss::Square, Target::linear()).unwrap();
+    close(scaled.test_error(), plain.predict(0.1).unwrap().test_error(), 1e-10);
 }

@@ -17,6 +17,7 @@ mod laws;
 mod learning;
 mod matrices;
 mod moments;
+mod networks;
 mod outliers;
 mod own_data;
 mod own_labels;

@@ -2,6 +2,8 @@
 
 #[path = "../../benches/verdicts/cases.rs"]
 pub mod cases;
+#[path = "../../benches/verdicts/networks.rs"]
+pub mod networks;
 #[path = "../../benches/verdicts/sweep.rs"]
 mod sweep;
 

@@ -1,6 +1,7 @@
 //! From a problem and its modes to its errors.
 
 use super::covariates::Covariates;
+use super::finite_size;
 use super::labels::Labels;
 use super::margins::Response;
 use super::separability;
@@ -44,13 +45,19 @@ pub(super) struct Case<'a> {
     problem: &'a Problem<'a>,
     covariates: Covariates,
     samples: f64,
+    is_finite: bool,
 }
 
 impl<'a> Case<'a> {
     pub(super) fn new(regime: &'a Regime, problem: &'a Problem) -> Self {
         let covariates = regime.covariates.clone().with_width(problem.width);
         let covariates = if problem.has_intercept { covariates.with_intercept() } else { covariates };
-        Self { regime, problem, covariates, samples: problem.samples as f64 }
+        Self { regime, problem, covariates, samples: problem.samples as f64, is_finite: false }
+    }
+
+    /// The same case as a prediction for real fits, which refuses what those would not follow.
+    pub(super) fn at_finite_size(self) -> Self {
+        Self { is_finite: true, ..self }
     }
 
     pub(super) fn errors(&self, penalty: f64) -> Result<Column> {
@@ -193,6 +200,17 @@ impl<'a> Case<'a> {
             accuracy: if self.covariates.degrees() > 2 { FINITE_ACCURACY } else { LIMIT_ACCURACY },
             label_scale: self.regime.signal.power_from(0).sqrt(),
         };
-        equations.solve(penalty)
+        let state = equations.solve(penalty)?;
+
+        if self.is_finite && loss != Loss::Logistic {
+            let pull = pull(&state);
+            let kappa = penalty * state.reach / (self.samples * pull.slope.max(f64::MIN_POSITIVE));
+            let of_offset = equations.features.at(kappa).overlap(0).seen * (pull.square / self.samples).sqrt() / pull.slope;
+            let label_deviation = self.regime.signal.power_from(1).sqrt();
+            if pull.slope > 0.0 {
+                finite_size::refuse_loose_offset(of_offset / label_deviation, (of_offset / state.deviation).powi(2))?;
+            }
+        }
+        Ok(state)
     }
 }

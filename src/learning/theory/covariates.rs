@@ -3,6 +3,7 @@
 //! In the limit, σ's linear part has the inputs' own modes, and the rest of σ is noise. At a finite size that rest has
 //! [modes of its own](super::degrees).
 
+use super::deep::Stack;
 use super::degrees::{Degrees, RadialLink, Radii};
 use super::modes::{Mode, Modes};
 use super::sums::{Features, Layer};
@@ -81,11 +82,32 @@ impl Covariates {
         Self::new(Degrees { modes: vec![vec![constant], linear], with_intercept, noise: power(sigma.beta) }, unit)
     }
 
-    /// An affine σ at the data's own dimension, where a constant takes one degree of freedom.
-    pub(super) fn affine(inputs: &Inputs, sigma: &Coefficients) -> Self {
-        let mut covariates = Self::in_the_limit(inputs, sigma);
-        covariates.modes.0[0] = vec![Mode { variance: (sigma.mean / covariates.unit).powi(2), count: 1.0, share: 1.0 }];
-        Self { with_intercept: vec![Mode::free(1.0, 1.0)], ..covariates }
+    /// The limit for several layers. Each is scaled to variance 1.
+    pub(super) fn deep(inputs: &Inputs, stack: &Stack) -> Self {
+        let mut covariates = Self::in_the_limit(inputs, &stack.0[0].0);
+        for pair in stack.0.windows(2) {
+            let (_, width_below) = pair[0];
+            let (sigma, _) = pair[1];
+            let own = Self::in_the_limit(inputs, &sigma);
+            let gain = (sigma.alpha * sigma.input_variance.sqrt() / own.unit).powi(2);
+            // A layer without a linear part forgets all that is below it.
+            if gain == 0.0 {
+                covariates = own;
+                continue;
+            }
+            covariates = covariates.with_width(Some(width_below));
+            covariates.layers.push(Layer { gain, ..own.layers[0] });
+            covariates.modes.0[0].clone_from(&own.modes.0[0]);
+            covariates.unit = own.unit;
+        }
+        covariates
+    }
+
+    /// The same modes at a finite size, where a constant takes one degree of freedom, and that of this `mean` has a penalty.
+    pub(super) fn with_finite_constant(mut self, mean: f64) -> Self {
+        let gain: f64 = self.layers.iter().map(|layer| layer.gain).product();
+        self.modes.0[0] = vec![Mode { variance: (mean / self.unit).powi(2) / gain, count: 1.0, share: 1.0 }];
+        Self { with_intercept: vec![Mode::free(1.0, 1.0)], ..self }
     }
 
     /// Any other σ at the data's own dimension.

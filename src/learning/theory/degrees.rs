@@ -83,7 +83,7 @@ pub(super) struct Degrees {
 }
 
 impl Degrees {
-    /// For a σ of variance 1 whose input has variance 1. Without a link, the target does not depend on the radius.
+    /// For a σ of variance 1 whose input has variance 1. Without a link, the target is labels.
     pub(super) fn new(
         inputs: &Inputs,
         sigma: &dyn Fn(f64) -> f64,
@@ -103,10 +103,13 @@ impl Degrees {
             noise += (root * series.remainder).powi(2) * if i == j { 1.0 } else { 2.0 };
         }
 
-        // The direction of the target's part of one degree among the radial functions.
+        // The direction of the target's part of one degree among the radial functions. A sign does not change with a common
+        // factor, so labels take the one that the linear features have.
+        let of_linear = kernels[1].dot(&radii.roots);
         let direction = |degree: usize| {
-            let part = link.map(|link| &link.parts[degree]).filter(|part| part.iter().any(|&value| value != 0.0));
-            let part = part.unwrap_or(&radii.roots);
+            let of_labels = &of_linear * radii.nodes.powi(degree as i32 - 1);
+            let part = link.map_or(&of_labels, |link| &link.parts[degree]);
+            let part = if part.iter().any(|&value| value != 0.0) { part } else { &radii.roots };
             part / linalg::norm(&part.to_vec())
         };
 

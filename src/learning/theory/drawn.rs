@@ -2,6 +2,7 @@
 
 use super::case::{Case, Regime};
 use super::covariates::{Covariates, Inputs};
+use super::deep::Stack;
 use super::degrees::{RadialLink, Radii};
 use super::finite_size::{self, Growth};
 use super::signal::Signal;
@@ -12,13 +13,13 @@ use crate::learning::Loss;
 use crate::learning::errors::Column;
 use crate::learning::problem::Problem;
 use crate::learning::target::Kind;
-use crate::model::{Coefficients, EquivalentModel, equivalent_model};
+use crate::model::{Coefficients, equivalent_model};
 use crate::setting::harmonics;
 
 /// What the theory needs of a problem, at any number of samples and any width.
 #[derive(Debug)]
 pub(in crate::learning) struct Drawn {
-    sigma: Coefficients,
+    stack: Stack,
     /// d(ln of the variance of a link's nonlinear part)/d(ln Var ν).
     link_elasticity: f64,
     in_the_limit: Regime,
@@ -36,15 +37,30 @@ impl Drawn {
         let hidden = if problem.target.is_classes() { problem.target.noise_variance } else { 0.0 };
         let inputs = inputs.with_visible_share((1.0 + hidden).recip());
 
-        let function = |x: f64| problem.sigma.as_ref().map_or(x, |sigma| sigma.0.at(x));
-        let sigma = EquivalentModel::with_input_variance(function, problem.data.mean_square())?.coefficients();
-        let in_the_limit =
-            regime(problem, Covariates::in_the_limit(&inputs, &sigma), inputs.directions(), Coordinate::Normal)?;
+        let shared = |x: f64| problem.sigma.as_ref().map_or(x, |sigma| sigma.0.at(x));
+        let stack = match &problem.network {
+            Some(network) => Stack::new(network, &shared)?,
+            None => Stack::single(&shared, problem.data.mean_square())?,
+        };
+        let covariates = Covariates::deep(&inputs, &stack);
+        let in_the_limit = regime(problem, covariates.clone(), inputs.directions(), Coordinate::Normal)?;
+
+        let at_own_size = match &problem.network {
+            Some(network) if network.depth() == 1 => {
+                let own = network.last().sigma(&shared);
+                at_own_size(problem, &inputs, &stack.last(), &|x| own.at(x))
+            }
+            Some(_) => {
+                let directions = stack.hidden_widths().fold(inputs.directions(), f64::min);
+                regime(problem, covariates.with_finite_constant(stack.last().mean), directions, Coordinate::Normal)
+            }
+            None => at_own_size(problem, &inputs, &stack.last(), &shared),
+        };
         let link_elasticity = match &problem.target.kind {
             Kind::Link(link) => equivalent_model(&*link.0)?.coefficients().noise_elasticity,
             _ => 0.0,
         };
-        Ok(Self { sigma, link_elasticity, in_the_limit, at_own_size: at_own_size(problem, &inputs, &sigma, &function) })
+        Ok(Self { stack, link_elasticity, in_the_limit, at_own_size })
     }
 
     /// The variance of the features, which is the natural unit of the penalty.
@@ -53,7 +69,8 @@ impl Drawn {
     }
 
     fn limit_case<'a>(&'a self, problem: &'a Problem) -> Result<Case<'a>> {
-        if self.sigma.beta > 0.0 {
+        self.stack.refuse_stray_constant(problem.has_intercept)?;
+        if self.stack.is_nonlinear() {
             problem.data.refuse_few_directions(problem.rank())?;
         }
         Ok(Case::new(&self.in_the_limit, problem))
@@ -69,7 +86,11 @@ impl Drawn {
 
     pub(in crate::learning) fn predict(&self, problem: &Problem, penalty: f64) -> Result<Column> {
         let regime = self.at_own_size.as_ref().map_err(Error::clone)?;
-        let case = Case::new(regime, problem);
+        if self.stack.0.len() > 1 {
+            self.stack.refuse_stray_constant(problem.has_intercept)?;
+            finite_size::refuse_narrow_layers(regime.directions, problem.rank())?;
+        }
+        let case = Case::new(regime, problem).at_finite_size();
         let errors = case.errors(penalty)?;
         // A share of wrong signs is bounded, and hardly feels what follows.
         if problem.counts_wrong_signs() {
@@ -83,13 +104,13 @@ impl Drawn {
         let error_at = |shrinkage| case.squared_errors(shrinkage).test_error;
         let power = (error_at(case.shrinkage(2.0 * scaled_penalty)) / error_at(shrinkage)).log2();
         finite_size::refuse_peak(&shrinkage, samples, power)?;
-        if self.sigma.beta == 0.0 || problem.data.is_spherical() {
+        if !self.stack.is_nonlinear() || problem.data.is_spherical() {
             return Ok(errors);
         }
 
         problem.data.refuse_few_directions(problem.rank())?;
         let of_residuals = case.growth_of_residuals(shrinkage, self.link_elasticity);
-        let growth = Growth { of_features: self.sigma.noise_elasticity, of_residuals };
+        let growth = Growth { of_features: self.stack.last().noise_elasticity, of_residuals };
         let of_norms = finite_size::of_norms(&shrinkage, samples, growth, regime.directions)?;
         Ok(Column { test_error: (1.0 + of_norms) * errors.test_error, ..errors })
     }
@@ -108,22 +129,16 @@ fn at_own_size(
     }
     let coordinate = if is_spherical { Coordinate::OnSphere } else { Coordinate::Normal };
     if sigma.beta == 0.0 {
-        return regime(problem, Covariates::affine(inputs, sigma), directions, coordinate);
+        return regime(problem, Covariates::in_the_limit(inputs, sigma).with_finite_constant(sigma.mean), directions, coordinate);
     }
 
-    match &problem.target.kind {
-        Kind::Link(link) if !is_spherical => {
-            let radii = Radii::normal(directions)?;
-            let link = radii.expand(&*link.0)?;
-            let covariates = Covariates::by_degree(inputs, sigma, function, &radii, Some(&link))?;
-            regime(problem, covariates, directions, Coordinate::Radial(&link))
-        }
-        // A radius scales a prediction, and hardly ever changes its sign. So labels are given none.
-        _ => {
-            let covariates = Covariates::by_degree(inputs, sigma, function, &Radii::fixed(directions), None)?;
-            regime(problem, covariates, directions, coordinate)
-        }
-    }
+    let radii = if is_spherical { Radii::fixed(directions) } else { Radii::normal(directions)? };
+    let link = match &problem.target.kind {
+        Kind::Link(link) if !is_spherical => Some(radii.expand(&*link.0)?),
+        _ => None,
+    };
+    let covariates = Covariates::by_degree(inputs, sigma, function, &radii, link.as_ref())?;
+    regime(problem, covariates, directions, link.as_ref().map_or(coordinate, Coordinate::Radial))
 }
 
 /// The law of ν on which a link is expanded.

@@ -52,3 +52,29 @@ pub(super) fn refuse_peak(shrinkage: &Shrinkage, samples: f64, power: f64) -> Re
     let share = shrinkage.sums.freedom.squared / samples / spare_samples * (1.0 + 2.0 * power.max(0.0));
     if share <= MOST_OF_PEAK { Ok(()) } else { Err(Error::NearInterpolation { spare_samples }) }
 }
+
+/// Refuses deep features whose nonlinear part is not yet noise. They have no modes by degree.
+pub(super) fn refuse_narrow_layers(directions: f64, rank: usize) -> Result<()> {
+    const LEAST_OF_DEEP: f64 = 80.0;
+    /// The least d² for each mode that is learned.
+    const SQUARES_PER_MODE: f64 = 30.0;
+
+    let least = (SQUARES_PER_MODE * rank as f64).sqrt().max(LEAST_OF_DEEP).ceil();
+    if directions.round() >= least { Ok(()) } else { Err(Error::TooFewInputs { directions, least }) }
+}
+
+/// Refuses a fit whose offset few samples hold in place, as under the hinge with a large penalty. It then jumps from draw to
+/// draw. Its `deviation` is relative to the labels, and its `share` is that of the variance s².
+pub(super) fn refuse_loose_offset(deviation: f64, share: f64) -> Result<()> {
+    const MOST_DEVIATION: f64 = 0.15;
+    const MOST_SHARE: f64 = 0.15;
+
+    if deviation <= MOST_DEVIATION || share <= MOST_SHARE {
+        return Ok(());
+    }
+    Err(Error::Unsupported {
+        request: "a prediction at this size and penalty",
+        reason: "the loss is linear at nearly every sample, so the fit's offset jumps from draw to draw; lower the \
+                 penalty, or use `simulate`",
+    })
+}

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | [`sums`], [`modes`] | what a fit sees of its features |
 //! | [`covariates`], [`degrees`], [`products`] | those modes, in the limit and at a finite size |
+//! | [`deep`] | the layers of a network |
 //! | [`signal`] | the target, degree by degree |
 //! | [`square`] | the explicit solution for the square loss |
 //! | [`solver`], [`newton`] | the solution for any loss |
@@ -14,6 +15,7 @@
 
 mod case;
 mod covariates;
+mod deep;
 mod degrees;
 mod drawn;
 mod finite_size;

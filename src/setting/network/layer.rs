@@ -77,6 +77,11 @@ impl Layer {
         Ok(())
     }
 
+    /// Whether this is a layer of plain random features.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.weight_variance == 1.0 && self.bias_variance == 0.0 && !self.has_phase && self.activation.is_none()
+    }
+
     /// This layer's σ.
     pub(crate) fn sigma<'a>(&'a self, shared: SyncBatch<'a>) -> SyncBatch<'a> {
         self.activation.as_ref().map_or(shared, |own| &*own.0)
