@@ -103,6 +103,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/extending.md")]
 #[doc = include_str!("../docs/finite-size.md")]
 #[doc = include_str!("../docs/learning.md")]
+#[doc = include_str!("../docs/networks.md")]
 #[doc = include_str!("../docs/numpy.md")]
 #[doc = include_str!("../docs/performance.md")]
 #[doc = include_str!("../docs/settings.md")]
