@@ -121,6 +121,34 @@ impl<'a> Case<'a> {
         separability::threshold(self.covariates.features(), &Labels::new(&self.problem.target, 2))
     }
 
+    /// Refuses a share of wrong signs, this `error`, if much of it comes from the fit's chance along ν itself.
+    ///
+    /// The equations count all chance as noise beside ν. But the share T₂/df₂ of it only rescales ν, and changes no sign.
+    /// Ridge regression at the same penalty shows how much that matters.
+    pub(super) fn refuse_chance_along_target(&self, penalty: f64, error: f64) -> Result<()> {
+        /// The most that the error may change without that chance: this share of it, or else this much.
+        const MOST_SHARE: f64 = 0.05;
+        const NEGLIGIBLE: f64 = 2e-3;
+
+        let penalty = self.covariates.scaled_penalty(penalty)?.max(VANISHING_PENALTY);
+        let shrinkage = self.shrinkage(penalty);
+        let linear = shrinkage.sums.overlap(1);
+        let share = (linear.spread + linear.seen * linear.seen) / shrinkage.sums.freedom.squared;
+        let along = share.min(0.99) * shrinkage.chased(self.unexplained(shrinkage));
+
+        let labels = Labels::new(&self.problem.target, self.learned_degrees());
+        let state = self.square_state(shrinkage);
+        let calmer = State { deviation: (state.deviation.powi(2) - along).sqrt(), ..state };
+        let change =
+            1.0 - labels.errors(Loss::Square, &calmer).test_error / labels.errors(Loss::Square, &state).test_error;
+        if change > MOST_SHARE && change * error > NEGLIGIBLE {
+            let reason =
+                "the fit varies in so few directions that its chance is not like noise; `simulate` gives the answer";
+            return Err(Error::Unsupported { request: "a share of wrong signs at this size", reason });
+        }
+        Ok(())
+    }
+
     /// The square loss at a scaled penalty.
     pub(super) fn shrinkage(&self, penalty: f64) -> Shrinkage<'_> {
         Shrinkage::new(self.covariates.features(), self.samples, penalty)

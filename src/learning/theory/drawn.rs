@@ -94,6 +94,7 @@ impl Drawn {
         let errors = case.errors(penalty)?;
         // A share of wrong signs is bounded, and hardly feels what follows.
         if problem.counts_wrong_signs() {
+            case.refuse_chance_along_target(penalty, errors.test_error)?;
             return Ok(errors);
         }
 
