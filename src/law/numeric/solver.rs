@@ -124,6 +124,8 @@ impl Solver<'_> {
         let mut previous: Option<Waypoint> = None;
         let mut stride = FIRST_STRIDE;
         let mut has_just_failed = false;
+        // Beside an edge, a rough waypoint can be too far off for any stride. So after a failure they are exact.
+        let mut has_failed = false;
         for _ in 0..MAX_STRIDES {
             let rest = target - current.place;
             let is_last = rest.abs() <= stride;
@@ -135,7 +137,8 @@ impl Solver<'_> {
                 }
                 _ => current.unknowns.clone(),
             };
-            match self.newton(guess, path(place), if is_last { Accuracy::Full } else { Accuracy::Rough }) {
+            let accuracy = if is_last || has_failed { Accuracy::Full } else { Accuracy::Rough };
+            match self.newton(guess, path(place), accuracy) {
                 Some(unknowns) if is_last => return Some(unknowns),
                 Some(unknowns) => {
                     previous = Some(std::mem::replace(&mut current, Waypoint { place, unknowns }));
@@ -145,6 +148,11 @@ impl Solver<'_> {
                 None => {
                     stride = 0.5 * stride.min(rest.abs());
                     has_just_failed = true;
+                    if !std::mem::replace(&mut has_failed, true)
+                        && let Some(exact) = self.newton(current.unknowns.clone(), path(current.place), Accuracy::Full)
+                    {
+                        current.unknowns = exact;
+                    }
                     if stride < least_stride {
                         break;
                     }
