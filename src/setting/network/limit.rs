@@ -12,6 +12,8 @@ use crate::sigma::SyncBatch;
 /// A neuron whose variance is below this share of the layer's counts as constant. Under ReLU, such a neuron fires on fewer
 /// than one sample in ten thousand. Without the cut, the last kinds would make a comb of ever smaller bands.
 const DEAD: f64 = 1e-5;
+/// The mass of the kinds that are pooled at either end. The law changes by a small share of it.
+const EXTREME_MASS: f64 = 1e-5;
 /// A mass below this is the rounding of a sum of ranks.
 const LEAST_ATOM: f64 = 1e-9;
 
@@ -92,6 +94,7 @@ impl<'a> Limit<'a> {
         let top = stages.len() - 1;
         stages[top].of_outputs = private.recip();
         stages[top].kinds.retain(|kind| kind.variance() > DEAD * private);
+        pool_extremes(&mut stages[top].kinds);
         Ok(Spectrum { bulk: law(stages)?.affine(private, 0.0)?, common })
     }
 
@@ -155,6 +158,23 @@ impl<'a> Limit<'a> {
             stage.of_gradients = (stage.of_gradients / mean).max(if has_gradients { f64::MIN_POSITIVE } else { 0.0 });
         }
         Ok(Spectrum { bulk: law(stages)?.affine(mean, constant)?, common })
+    }
+}
+
+/// Pools the few kinds of least variance, and those of most. Each would make a band too light to find.
+fn pool_extremes(kinds: &mut Vec<Kind>) {
+    kinds.sort_by(|a, b| a.variance().total_cmp(&b.variance()));
+    for _ in ["most", "least"] {
+        let mut pool = Kind::default();
+        while let Some(kind) = kinds.pop_if(|_| pool.mass < EXTREME_MASS) {
+            pool.mass += kind.mass;
+            pool.linear.outputs += kind.mass * kind.linear.outputs;
+            pool.noise.outputs += kind.mass * kind.noise.outputs;
+        }
+        pool.linear.outputs /= pool.mass;
+        pool.noise.outputs /= pool.mass;
+        kinds.push(pool);
+        kinds.reverse();
     }
 }
 
