@@ -146,7 +146,9 @@ pub enum Error {
     FewSpareDimensions { spare: f64 },
 
     /// A function that was given as σ's derivative is not.
-    #[error("σ's slope around x = {near:.3} is {slope:.5}, but the given derivative says {claimed:.5}; pass σ's own derivative")]
+    #[error(
+        "σ's slope around x = {near:.3} is {slope:.5}, but the given derivative says {claimed:.5}; pass σ's own derivative"
+    )]
     WrongDerivative { near: f64, slope: f64, claimed: f64 },
 
     /// A user's own code failed, in a setting or an experiment. [`Error::other`] makes one.

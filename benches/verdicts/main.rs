@@ -4,6 +4,7 @@
 //! each check of the sweep.
 
 mod cases;
+mod networks;
 mod rows;
 mod sweep;
 

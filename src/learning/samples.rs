@@ -129,7 +129,8 @@ fn last_layer<R: Rng + ?Sized>(
     let Some(width) = width else { return kernel_features(sigma, rows) };
     let inputs = rows.training.ncols();
     let weights = gaussian_matrix(width, inputs, rng)?;
-    let of = |rows| Ok::<_, Error>(map_entries(&preactivations(rows, &weights, inputs)?, sigma)? / (width as f64).sqrt());
+    let of =
+        |rows| Ok::<_, Error>(map_entries(&preactivations(rows, &weights, inputs)?, sigma)? / (width as f64).sqrt());
     Ok(Split { training: of(rows.training)?, test: of(rows.test)? })
 }
 

@@ -202,7 +202,10 @@ fn predictions_hold_for_random_problems() {
                 assert!(
                     matches!(
                         error,
-                        Error::TooFewInputs { .. } | Error::FewDirections { .. } | Error::NearInterpolation { .. } | Error::Unsupported { .. }
+                        Error::TooFewInputs { .. }
+                            | Error::FewDirections { .. }
+                            | Error::NearInterpolation { .. }
+                            | Error::Unsupported { .. }
                     ),
                     "{error}"
                 )
@@ -444,7 +447,8 @@ fn deep_features_match_real_fits() {
         let mut rng = rng(seed);
         let depth = rng.random_range(2..=3);
         let mut layer = || Layer::new(rng.random_range(100..250)).weight_variance(rng.random_range(0.7..2.5));
-        let mut layers: Vec<Layer> = (0..depth).map(|index| layer().activation(odd[(seed as usize + index) % 3])).collect();
+        let mut layers: Vec<Layer> =
+            (0..depth).map(|index| layer().activation(odd[(seed as usize + index) % 3])).collect();
         layers[depth - 1] = layer();
         let network = Network::new(Data::gaussian(250, 120).unwrap(), layers).unwrap();
 

@@ -27,14 +27,16 @@ fn reference_model(case: &Value) -> EquivalentModel {
     const SAMPLES: f64 = 100.0;
     let inputs = (SAMPLES / number(&case["gamma"])) as usize;
     let variances = if case["covariance"].is_null() { vec![1.0] } else { numbers(&case["covariance"]) };
-    let data = Data::with_covariance(SAMPLES as usize, &diagonal(&variances.repeat(inputs / variances.len())).view()).unwrap();
+    let data =
+        Data::with_covariance(SAMPLES as usize, &diagonal(&variances.repeat(inputs / variances.len())).view()).unwrap();
 
     // A part that all inputs have in common acts as a bias of the first layer.
     let mut common = case["common"].as_f64().unwrap_or(0.0);
     let layer = |row: &Value| {
         let (sigma, derivative) = with_derivative(row[0].as_str().unwrap());
         let bias = number(&row[2]) + number(&row[1]) * std::mem::take(&mut common);
-        let layer = Layer::new((SAMPLES / number(&row[3])) as usize).weight_variance(number(&row[1])).bias_variance(bias);
+        let layer =
+            Layer::new((SAMPLES / number(&row[3])) as usize).weight_variance(number(&row[1])).bias_variance(bias);
         let layer = layer.activation(sigma).derivative(derivative);
         if row[0] == "fourier" { layer.uniform_phase() } else { layer }
     };
@@ -58,7 +60,6 @@ fn laws_match_the_reference() {
         let model = reference_model(case);
         let law = model.law();
         let expected = &case["expected"];
-        println!("{} {}", case["layers"], case["readout"]);
         close(law.mean(), number(&expected["mean"]), 1e-7);
         for row in items(&expected["stieltjes"]).iter().map(numbers) {
             near_complex(law.stieltjes(Complex64::new(row[0], row[1])), Complex64::new(row[2], row[3]), 1e-7);
@@ -92,18 +93,25 @@ fn conjugate_kernels_match_real_networks_to_depth_ten() {
         let sigma = [relu as Function, tanh, gelu, erf][seed as usize % 4];
         let model = network.value.equivalent_model(sigma).unwrap_or_else(|error| panic!("{}: {error}", network.name));
         let distance = shape_distance(&network.value, sigma, &model, &model.law());
-        println!("{distance} {}", network.name);
         assert!(distance < 0.05, "{distance} for {}", network.name);
-        assert!(shape_distance(&network.value, sigma, &model, &model.law().affine(0.8, 0.2 * model.law().mean()).unwrap()) > 0.05);
+        assert!(
+            shape_distance(&network.value, sigma, &model, &model.law().affine(0.8, 0.2 * model.law().mean()).unwrap())
+                > 0.05
+        );
     }
 }
 
 #[test]
 fn real_networks_have_the_predicted_scale_and_outlier() {
-    let network = Network::new(Data::gaussian(200, 300).unwrap(), vec![Layer::new(400).weight_variance(2.0).bias_variance(0.2); 3]).unwrap();
+    let network = Network::new(
+        Data::gaussian(200, 300).unwrap(),
+        vec![Layer::new(400).weight_variance(2.0).bias_variance(0.2); 3],
+    )
+    .unwrap();
     let model = network.equivalent_model(relu).unwrap();
     let mut rng = rng(1);
-    let draws: Vec<Spectrum> = (0..40).map(|_| network.sample_nonlinear(relu, &mut rng).unwrap().spectrum().unwrap()).collect();
+    let draws: Vec<Spectrum> =
+        (0..40).map(|_| network.sample_nonlinear(relu, &mut rng).unwrap().spectrum().unwrap()).collect();
     assert_agrees(Estimate::from_draws(draws.iter().map(|draw| model.bulk(draw).moment(1))), model.law().mean());
     assert_agrees(Estimate::from_draws(draws.iter().map(|draw| draw.quantile(1.0))), model.outliers(200)[0]);
 }
@@ -111,8 +119,10 @@ fn real_networks_have_the_predicted_scale_and_outlier() {
 #[test]
 fn the_solver_runs_to_depth_fifty() {
     // Without biases ReLU keeps the norms, and the correlation follows the arc-cosine map of Cho and Saul.
-    let network = Network::new(Data::gaussian(100, 100).unwrap(), vec![Layer::new(400).weight_variance(2.0); 50]).unwrap();
-    let next = |rho: f64, _| ((1.0 - rho * rho).sqrt() + rho * (std::f64::consts::PI - rho.acos())) / std::f64::consts::PI;
+    let network =
+        Network::new(Data::gaussian(100, 100).unwrap(), vec![Layer::new(400).weight_variance(2.0); 50]).unwrap();
+    let next =
+        |rho: f64, _| ((1.0 - rho * rho).sqrt() + rho * (std::f64::consts::PI - rho.acos())) / std::f64::consts::PI;
     let law = network.equivalent_model(relu).unwrap().law();
     near(law.mean(), 1.0 - (0..50).fold(0.0, next), 1e-5);
     assert!(law.pdf(law.quantile(0.5)) > 0.0);
@@ -135,13 +145,17 @@ fn the_tangent_kernel_is_the_gram_matrix_of_the_gradients() {
     let rows = Array2::from_diag_elem(2, 2f64.sqrt());
     let layer = Layer::new(50).weight_variance(2.0).bias_variance(2.0);
     let readout = Layer::new(1).weight_variance(3.0).bias_variance(0.5);
-    let tangent = Network::new(Data::from_rows(&rows).unwrap(), [layer]).unwrap().tangent_kernel(step, readout).unwrap();
+    let tangent =
+        Network::new(Data::from_rows(&rows).unwrap(), [layer]).unwrap().tangent_kernel(step, readout).unwrap();
     let mut rng = rng(1);
     let draws: Vec<_> = (0..400).map(|_| tangent.sample_nonlinear(relu, &mut rng).unwrap()).collect();
 
     // The inputs have variance 4 and correlation ½, so both fire a third of the time.
     let of_outputs = 4.0 * (0.75f64.sqrt() / std::f64::consts::TAU + 1.0 / 6.0);
-    assert_agrees(Estimate::from_draws(draws.iter().map(|kernel| kernel[[0, 1]])), 0.5 + 3.0 * (of_outputs + 2.0 / 3.0));
+    assert_agrees(
+        Estimate::from_draws(draws.iter().map(|kernel| kernel[[0, 1]])),
+        0.5 + 3.0 * (of_outputs + 2.0 / 3.0),
+    );
     assert_agrees(Estimate::from_draws(draws.iter().map(|kernel| kernel[[0, 0]])), 0.5 + 3.0 * (2.0 + 4.0 / 2.0));
 }
 
@@ -153,7 +167,6 @@ fn tangent_kernels_match_real_networks() {
         let tangent = network.value.tangent_kernel(derivative, Layer::new(1).bias_variance(0.1)).unwrap();
         let model = tangent.equivalent_model(sigma).unwrap_or_else(|error| panic!("{}: {error}", network.name));
         let distance = shape_distance(&tangent, sigma, &model, &model.law());
-        println!("{distance} {}", network.name);
         assert!(distance < 0.08, "{distance} for {name} on {}", network.name);
         let conjugate = network.value.equivalent_model(sigma).unwrap().law();
         assert!(shape_distance(&tangent, sigma, &model, &conjugate) > 0.08);
@@ -166,7 +179,8 @@ fn given_rows_follow_their_drawn_layers() {
     let mut rng = rng(1);
     let mut normal = |shape| Array2::from_shape_simple_fn(shape, || rng.sample::<f64, _>(rand_distr::StandardNormal));
     let centres = normal((6, 60));
-    let rows = normal((240, 60)) * normal((240, 1)).mapv(|z| (0.2 * z).exp()) + centres.select(Axis(0), &[0, 1, 2, 3, 4, 5].repeat(40));
+    let rows = normal((240, 60)) * normal((240, 1)).mapv(|z| (0.2 * z).exp())
+        + centres.select(Axis(0), &[0, 1, 2, 3, 4, 5].repeat(40));
     let rows = &rows - &rows.mean_axis(Axis(0)).unwrap();
 
     let fourier = Layer::new(400).weight_variance(0.3).activation(f64::cos).uniform_phase();
@@ -174,7 +188,7 @@ fn given_rows_follow_their_drawn_layers() {
         let network = Network::new(Data::from_rows(&rows).unwrap(), layers.clone()).unwrap();
         let model = network.equivalent_model(relu).unwrap();
         let bulk = model.bulk(&gep::simulate(relu).on(&network).trials(16).run().unwrap());
-        println!("KS {}", bulk.ks_distance(&model.law()));
+        assert!(bulk.ks_distance(&model.law()) < 0.04, "{}", bulk.ks_distance(&model.law()));
         let white = Network::new(Data::gaussian(240, 60).unwrap(), layers).unwrap();
         assert!(bulk.ks_distance(&white.equivalent_model(relu).unwrap().law()) > 0.04);
     }
@@ -185,7 +199,7 @@ fn the_finite_law_follows_few_inputs() {
     let network = Network::new(Data::gaussian(300, 30).unwrap(), vec![Layer::new(600).bias_variance(0.2); 2]).unwrap();
     let model = network.equivalent_model(relu).unwrap();
     let bulk = model.bulk(&gep::simulate(relu).on(&network).trials(16).run().unwrap());
-    println!("KS {} {}", bulk.ks_distance(&network.finite_law(relu).unwrap()), bulk.ks_distance(&model.law()));
+    assert!(bulk.ks_distance(&network.finite_law(relu).unwrap()) < 0.03);
     assert!(bulk.ks_distance(&model.law()) > 0.06);
 }
 
@@ -207,12 +221,18 @@ fn bad_networks_are_refused() {
     fails!(new(vec![Layer::new(5).bias_variance(f64::NAN)]), Error::InvalidParameter { .. });
     fails!(Network::new(data.clone(), std::iter::repeat(Layer::new(5))), Error::LimitExceeded { .. });
     fails!(new(vec![Layer::new(5).uniform_phase()]).unwrap().equivalent_model(relu), Error::Unsupported { .. });
-    fails!(new(vec![Layer::new(5).weight_variance(0.01).bias_variance(1.0); 20]).unwrap().equivalent_model(tanh), Error::Unsupported { .. });
+    fails!(
+        new(vec![Layer::new(5).weight_variance(0.01).bias_variance(1.0); 20]).unwrap().equivalent_model(tanh),
+        Error::Unsupported { .. }
+    );
 
     let network = new(vec![Layer::new(40); 2]).unwrap();
     fails!(network.up_to(3), Error::LimitExceeded { .. });
     fails!(network.tangent_kernel(step, Layer::new(2)), Error::SizeMismatch { .. });
-    fails!(new(vec![Layer::new(5).activation(tanh)]).unwrap().tangent_kernel(step, Layer::new(1)), Error::Unsupported { .. });
+    fails!(
+        new(vec![Layer::new(5).activation(tanh)]).unwrap().tangent_kernel(step, Layer::new(1)),
+        Error::Unsupported { .. }
+    );
     let wrong: [(Function, Function); 4] =
         [(gelu, step), (relu, |x| 1.01 * step(x)), (relu, |_| 0.5), (gep::activation::sign, |_| 0.0)];
     for (sigma, derivative) in wrong {

@@ -233,7 +233,8 @@ impl<'a> Case<'a> {
         if self.is_finite && loss != Loss::Logistic {
             let pull = pull(&state);
             let kappa = penalty * state.reach / (self.samples * pull.slope.max(f64::MIN_POSITIVE));
-            let of_offset = equations.features.at(kappa).overlap(0).seen * (pull.square / self.samples).sqrt() / pull.slope;
+            let of_offset =
+                equations.features.at(kappa).overlap(0).seen * (pull.square / self.samples).sqrt() / pull.slope;
             let label_deviation = self.regime.signal.power_from(1).sqrt();
             if pull.slope > 0.0 {
                 finite_size::refuse_loose_offset(of_offset / label_deviation, (of_offset / state.deviation).powi(2))?;

@@ -34,10 +34,13 @@ impl Stack {
                 return refuse("a bias gives each neuron its own α and β, and no theory of learning is known for that");
             }
             let own = |x: f64| layer.sigma(sigma).at(x);
-            let coefficients = EquivalentModel::with_input_variance(own, layer.weight_variance * variance)?.coefficients();
+            let coefficients =
+                EquivalentModel::with_input_variance(own, layer.weight_variance * variance)?.coefficients();
             let deviation = coefficients.standard_deviation();
             if index + 1 < network.depth() && (deviation == 0.0 || coefficients.mean.abs() > NO_MEAN * deviation) {
-                return refuse("a hidden layer's mean gives each later neuron its own α and β; centre the hidden activations");
+                return refuse(
+                    "a hidden layer's mean gives each later neuron its own α and β; centre the hidden activations",
+                );
             }
             variance = deviation * deviation;
             layers.push((coefficients, layer.width));

@@ -130,7 +130,12 @@ fn at_own_size(
     }
     let coordinate = if is_spherical { Coordinate::OnSphere } else { Coordinate::Normal };
     if sigma.beta == 0.0 {
-        return regime(problem, Covariates::in_the_limit(inputs, sigma).with_finite_constant(sigma.mean), directions, coordinate);
+        return regime(
+            problem,
+            Covariates::in_the_limit(inputs, sigma).with_finite_constant(sigma.mean),
+            directions,
+            coordinate,
+        );
     }
 
     let radii = if is_spherical { Radii::fixed(directions) } else { Radii::normal(directions)? };

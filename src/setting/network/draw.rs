@@ -1,26 +1,26 @@
 //! Real networks: the pass forward, and the pass back.
 
-use std::f64::consts::{SQRT_2, TAU};
+use std::f64::consts::TAU;
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::Array2;
 use rand::{Rng, RngExt};
-use statrs::function::erf::erfc_inv;
 
-use super::Layer;
 use super::neuron::check_derivative;
+use super::{Layer, steady};
 use crate::ensemble::gaussian_matrix;
 use crate::error::Result;
 use crate::linalg::{self, product};
 use crate::setting::map_entries;
 use crate::sigma::SyncBatch;
 
-/// How the neurons' offsets are drawn. A neuron's offset is the mean of its input over the samples.
+/// How a network is drawn.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Offsets {
-    Independent,
-    /// One from each of as many slices of their law as there are neurons. That leaves each neuron's law, and so the
-    /// limit, as it is. It takes out the fluctuation of order 1/√width in the kernel's scale.
-    Stratified,
+pub(super) enum Manner {
+    Plain,
+    /// With the neurons' offsets spread evenly, which takes out the kernel's fluctuation of order 1/√width.
+    EvenOffsets,
+    /// With fixed norms as well. The limit is still the same.
+    Steady,
 }
 
 /// One draw of a layer.
@@ -48,34 +48,21 @@ impl Layer {
     }
 
     /// The neurons' outputs.
-    fn outputs<R: Rng + ?Sized>(&self, sigma: SyncBatch, rows: &Array2<f64>, offsets: Offsets, rng: &mut R) -> Result<Array2<f64>> {
+    fn outputs<R: Rng + ?Sized>(
+        &self,
+        sigma: SyncBatch,
+        rows: &Array2<f64>,
+        manner: Manner,
+        rng: &mut R,
+    ) -> Result<Array2<f64>> {
         let mut preactivations = self.draw(rows, rng)?.preactivations;
-        if offsets == Offsets::Stratified {
-            self.stratify(&mut preactivations, rows, rng);
+        if manner != Manner::Plain {
+            steady::spread_offsets(self, &mut preactivations, rows);
+        }
+        if manner == Manner::Steady {
+            steady::fix_norms(self, &mut preactivations, rows);
         }
         map_entries(&preactivations, self.sigma(sigma))
-    }
-
-    /// Moves each neuron's offset into its own slice. The neuron's inputs follow by their regression on the offset.
-    fn stratify<R: Rng + ?Sized>(&self, preactivations: &mut Array2<f64>, rows: &Array2<f64>, rng: &mut R) {
-        let mean_row = rows.sum_axis(Axis(0)) / rows.nrows() as f64;
-        let variance = self.gain(rows) * mean_row.dot(&mean_row) + self.bias_variance;
-        if variance == 0.0 {
-            return;
-        }
-        let covariances = self.gain(rows) * rows.dot(&mean_row) + self.bias_variance;
-        // A phase is the same for all samples, and hides the rest of the offset.
-        let slopes = if self.has_phase { Array1::ones(rows.nrows()) } else { covariances / variance };
-
-        let mut offset_of = |neuron: usize| {
-            let level = (neuron as f64 + rng.sample::<f64, _>(rand::distr::Open01)) / self.width as f64;
-            if self.has_phase { TAU * level } else { -SQRT_2 * variance.sqrt() * erfc_inv(2.0 * level) }
-        };
-        let drawn = preactivations.sum_axis(Axis(0)) / rows.nrows() as f64;
-        let changes = Array1::from_shape_fn(self.width, &mut offset_of) - drawn;
-        for (mut row, &slope) in preactivations.rows_mut().into_iter().zip(&slopes) {
-            row.scaled_add(slope, &changes);
-        }
     }
 }
 
@@ -84,10 +71,10 @@ pub(super) fn forward<R: Rng + ?Sized>(
     layers: &[Layer],
     sigma: SyncBatch,
     rows: Array2<f64>,
-    offsets: Offsets,
+    manner: Manner,
     rng: &mut R,
 ) -> Result<Array2<f64>> {
-    layers.iter().try_fold(rows, |rows, layer| layer.outputs(sigma, &rows, offsets, rng))
+    layers.iter().try_fold(rows, |rows, layer| layer.outputs(sigma, &rows, manner, rng))
 }
 
 /// A layer with its σ and σ′.
@@ -107,7 +94,9 @@ pub(super) fn tangent_kernel<R: Rng + ?Sized>(
     mut rows: Array2<f64>,
     rng: &mut R,
 ) -> Result<Array2<f64>> {
-    let of_inputs = |layer: &Layer, rows: &Array2<f64>| Ok::<_, crate::Error>(linalg::gram(layer.gain(rows), rows.view())? + layer.bias_variance);
+    let of_inputs = |layer: &Layer, rows: &Array2<f64>| {
+        Ok::<_, crate::Error>(linalg::gram(layer.gain(rows), rows.view())? + layer.bias_variance)
+    };
 
     let mut passes = Vec::new();
     for stage in layers {
@@ -124,7 +113,8 @@ pub(super) fn tangent_kernel<R: Rng + ?Sized>(
     let mut weights_above = readout.draw(&rows, rng)?.weights;
     let mut gradients = Array2::ones((rows.nrows(), 1));
     for (stage, (inputs, pass)) in layers.iter().zip(passes).rev() {
-        gradients = product(gradients.view(), weights_above.view())? * map_entries(&pass.preactivations, stage.derivative)?;
+        gradients =
+            product(gradients.view(), weights_above.view())? * map_entries(&pass.preactivations, stage.derivative)?;
         kernel += &(linalg::gram(1.0, gradients.view())? * of_inputs(stage.layer, &inputs)?);
         weights_above = pass.weights;
     }

@@ -9,7 +9,7 @@
 
 use ndarray::{Array1, Array2, Axis, aview1, concatenate, par_azip};
 
-use super::draw::{Offsets, forward};
+use super::draw::{Manner, forward};
 use super::neuron::Kind;
 use super::population::{Fineness, Kernel, Population};
 use super::{Layer, Network};
@@ -17,10 +17,10 @@ use crate::ensemble::stream;
 use crate::error::Result;
 use crate::law::Law;
 use crate::linalg;
-use crate::setting::norms::NEGLIGIBLE_SPREAD;
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
 use crate::setting::features::refuse_lost_bulk;
+use crate::setting::norms::NEGLIGIBLE_SPREAD;
 use crate::setting::{Data, RandomFeatures, Setting, expected_kernel};
 use crate::sigma::SyncBatch;
 
@@ -33,7 +33,7 @@ impl Network {
     /// Rows whose plain random features have the law of the last layer's neurons. The bias is one more input.
     fn last_inputs(&self, sigma: SyncBatch, draw: usize) -> Result<Array2<f64>> {
         let mut rng = stream(0, draw);
-        let rows = forward(self.hidden(), sigma, self.data.draw(&mut rng)?, Offsets::Stratified, &mut rng)?;
+        let rows = forward(self.hidden(), sigma, self.data.draw(&mut rng)?, Manner::EvenOffsets, &mut rng)?;
         let last = self.last();
         let columns = rows.ncols() as f64 + 1.0;
         let bias_variance = last.bias_variance + if last.has_phase { PHASE_VARIANCE } else { 0.0 };
@@ -78,7 +78,8 @@ impl Network {
             eigenvalues.scaled_add((draws as f64).recip(), &aview1(spectrum.eigenvalues()));
         }
 
-        let ratio = self.spread_of_neurons(sigma, &first, eigenvalues[self.size() / 2])? * self.size() as f64 / self.last().width as f64;
+        let ratio = self.spread_of_neurons(sigma, &first, eigenvalues[self.size() / 2])? * self.size() as f64
+            / self.last().width as f64;
         if ratio > NEGLIGIBLE_SPREAD {
             let law = Law::empirical(&eigenvalues.mapv(|value| value.max(0.0)).to_vec())?.sample_covariance(ratio)?;
             par_azip!((index rank, value in &mut eigenvalues) *value = law.quantile((rank as f64 + 0.5) / self.size() as f64));

@@ -74,7 +74,8 @@ impl Equations {
             inputs[input::TRANSFORM] = unknowns[0];
             inputs[input::FROM_BELOW] = below[output::UPWARD];
             inputs[input::FROM_ABOVE] = self.place_from_above(index).map_or(Complex64::ZERO, |place| unknowns[place]);
-            inputs[input::OF_OUTPUTS] = self.place_of_weight(index).map_or(stage.of_outputs.into(), |place| unknowns[place]);
+            inputs[input::OF_OUTPUTS] =
+                self.place_of_weight(index).map_or(stage.of_outputs.into(), |place| unknowns[place]);
             inputs[input::OF_GRADIENTS] = stage.of_gradients + below[output::OF_GRADIENTS_ABOVE];
             visits.push(Visit { inputs, outputs: stage.respond(&inputs) });
         }
@@ -98,7 +99,9 @@ impl Equations {
     /// only in proportion to the depth.
     fn derivative(&self, visits: &[Visit], new_transform: Complex64) -> Array2<Complex64> {
         let count = self.count();
-        let unit = |place: Option<usize>| Array1::from_shape_fn(count, |index| Complex64::from(f64::from(Some(index) == place)));
+        let unit = |place: Option<usize>| {
+            Array1::from_shape_fn(count, |index| Complex64::from(f64::from(Some(index) == place)))
+        };
         let mut derivative = Array2::zeros((count, count));
         let mut below = Array2::zeros((MESSAGES, count));
 
@@ -157,7 +160,11 @@ impl SelfConsistent for Equations {
         let mut jacobian = Array2::eye(self.count()) - self.derivative(&visits, image[0]);
 
         // The unknowns can differ by many orders, so the system is solved for their relative changes.
-        let units: Vec<f64> = unknowns.iter().zip(&image).map(|(old, new)| old.l1_norm().max(new.l1_norm()).max(f64::MIN_POSITIVE)).collect();
+        let units: Vec<f64> = unknowns
+            .iter()
+            .zip(&image)
+            .map(|(old, new)| old.l1_norm().max(new.l1_norm()).max(f64::MIN_POSITIVE))
+            .collect();
         jacobian.indexed_iter_mut().for_each(|((row, column), entry)| *entry = *entry * units[column] / units[row]);
         let residuals = (0..self.count()).map(|index| (unknowns[index] - image[index]) / units[index]).collect();
         Some(linalg::solve_small(jacobian, residuals)?.into_iter().zip(units).map(|(step, unit)| step * unit).collect())

@@ -39,7 +39,8 @@ impl<'a> Limit<'a> {
             layer.check_period(sigma)?;
             let is_seen_directly = derivatives.is_empty() && index + 1 == network.layers.len();
             let fineness = if is_seen_directly { Fineness::Fine } else { Fineness::Plain };
-            let population = Population::new(layer, layer.sigma(sigma), derivatives.get(index).copied(), kernel, fineness)?;
+            let population =
+                Population::new(layer, layer.sigma(sigma), derivatives.get(index).copied(), kernel, fineness)?;
             kernel = population.output();
             populations.push(population);
         }
@@ -71,7 +72,11 @@ impl<'a> Limit<'a> {
         };
 
         // An input is a neuron that is all noise.
-        let input = |&(variance, mass): &(f64, f64)| Kind { mass, noise: Covariance { outputs: variance, ..Covariance::default() }, ..Kind::default() };
+        let input = |&(variance, mass): &(f64, f64)| Kind {
+            mass,
+            noise: Covariance { outputs: variance, ..Covariance::default() },
+            ..Kind::default()
+        };
         let inputs = self.network.data.covariance_law()?.atoms().iter().map(input).collect();
         let mut stages = vec![stage(inputs, 1.0, self.network.data.inputs())];
         for (population, layer) in self.populations.iter().zip(&self.network.layers) {
@@ -127,7 +132,11 @@ impl<'a> Limit<'a> {
         let mut mean = weight_variance * self.top().private;
 
         for (index, (population, layer)) in self.populations.iter().zip(&self.network.layers).enumerate().rev() {
-            let backward = Backward { weight_variance, common: weight_variance * gradients.common, private: weight_variance * gradients.private };
+            let backward = Backward {
+                weight_variance,
+                common: weight_variance * gradients.common,
+                private: weight_variance * gradients.private,
+            };
             let of_means = population.mean(|kind| kind.mean_slope.powi(2));
             let of_variances = population.mean(Kind::slope_variance);
             gradients = Kernel {
@@ -180,7 +189,8 @@ fn pool_extremes(kinds: &mut Vec<Kind>) {
 
 /// The law of a weighted sum of the stages' kernels, whose mean is 1.
 fn law(stages: Vec<Stage>) -> Result<Law> {
-    let has_tail = stages.iter().any(|stage| stage.has_gradients() && stage.kinds.iter().any(|kind| kind.slope_variance() > 0.0));
+    let has_tail =
+        stages.iter().any(|stage| stage.has_gradients() && stage.kinds.iter().any(|kind| kind.slope_variance() > 0.0));
     let mut outline = Outline::new(0.0, reach(&stages));
     if has_tail {
         outline = outline.without_upper_edge();
@@ -226,8 +236,12 @@ fn rank(stages: &[Stage]) -> f64 {
         if stage.of_outputs > 0.0 && (is_nonlinear || !is_below_counted) {
             total += of_layer;
         }
-        if stage.has_gradients() && (stage.backward.private > 0.0 || vectors(stage, &|kind| kind.noise.slopes > 0.0) > 0.0) {
-            total += vectors(stage, &|kind| kind.slope_variance() > 0.0 || stage.backward.private > 0.0 && kind.mean_slope != 0.0);
+        if stage.has_gradients()
+            && (stage.backward.private > 0.0 || vectors(stage, &|kind| kind.noise.slopes > 0.0) > 0.0)
+        {
+            total += vectors(stage, &|kind| {
+                kind.slope_variance() > 0.0 || stage.backward.private > 0.0 && kind.mean_slope != 0.0
+            });
         }
         is_below_counted = stage.of_outputs > 0.0;
     }

@@ -8,11 +8,12 @@ mod limit;
 mod neuron;
 mod population;
 mod stage;
+mod steady;
 mod tangent;
 
 use std::sync::Arc;
 
-use draw::{Offsets, forward};
+use draw::{Manner, forward};
 use layer::Function;
 pub use layer::Layer;
 use limit::{Limit, Spectrum};
@@ -126,7 +127,10 @@ impl Network {
     /// The rows are given; or as for [`equivalent_model`](Setting::equivalent_model).
     pub fn averaged_law(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Law> {
         if self.data.rows().is_some() {
-            return Err(Error::Unsupported { request: "the averaged law of given rows", reason: "it is for random data" });
+            return Err(Error::Unsupported {
+                request: "the averaged law of given rows",
+                reason: "it is for random data",
+            });
         }
         Limit::new(self, &sigma, &[])?.averaged_chain()
     }
@@ -140,8 +144,13 @@ impl Network {
     }
 
     /// The outputs of the last hidden layer for some rows, in one draw of the weights.
-    pub(crate) fn hidden_outputs<R: Rng + ?Sized>(&self, sigma: SyncBatch, rows: Array2<f64>, rng: &mut R) -> Result<Array2<f64>> {
-        forward(self.hidden(), sigma, rows, Offsets::Independent, rng)
+    pub(crate) fn hidden_outputs<R: Rng + ?Sized>(
+        &self,
+        sigma: SyncBatch,
+        rows: Array2<f64>,
+        rng: &mut R,
+    ) -> Result<Array2<f64>> {
+        forward(self.hidden(), sigma, rows, Manner::Plain, rng)
     }
 
     fn resized(&self, size: usize) -> Result<Self> {
@@ -153,9 +162,19 @@ impl Network {
         Ok(Self { data: self.data.scaled(factor)?, layers: self.layers.iter().map(resized).collect() })
     }
 
-    fn features<R: Rng + ?Sized>(&self, sigma: SyncBatch, size: usize, offsets: Offsets, rng: &mut R) -> Result<Array2<f64>> {
+    fn features<R: Rng + ?Sized>(
+        &self,
+        sigma: SyncBatch,
+        size: usize,
+        manner: Manner,
+        rng: &mut R,
+    ) -> Result<Array2<f64>> {
         let network = self.resized(size)?;
-        forward(&network.layers, sigma, network.data.draw(rng)?, offsets, rng)
+        let mut rows = network.data.draw(rng)?;
+        if manner == Manner::Steady && network.data.rows().is_none() {
+            steady::rows(&mut rows, network.data.mean_square());
+        }
+        forward(&network.layers, sigma, rows, manner, rng)
     }
 
     fn refuse_few_directions(&self) -> Result<()> {
@@ -163,7 +182,10 @@ impl Network {
     }
 
     /// The same matrix as random features, if there is one layer without a bias.
-    fn as_features<'a>(&'a self, sigma: SyncBatch<'a>) -> Result<Option<(RandomFeatures, impl Fn(f64) -> f64 + Sync + 'a)>> {
+    fn as_features<'a>(
+        &'a self,
+        sigma: SyncBatch<'a>,
+    ) -> Result<Option<(RandomFeatures, impl Fn(f64) -> f64 + Sync + 'a)>> {
         let layer = self.last();
         let scaled = move |x: f64| layer.sigma(sigma).at(layer.weight_variance.sqrt() * x);
         let is_plain = self.depth() == 1 && layer.bias_variance == 0.0 && !layer.has_phase;
@@ -197,7 +219,8 @@ impl Setting for Network {
             return Convergence::FixedSize;
         }
         let shares = self.shares();
-        let narrowest = shares[1..self.depth()].iter().fold(self.data.directions() / self.size() as f64, |a, &b| a.min(b));
+        let narrowest =
+            shares[1..self.depth()].iter().fold(self.data.directions() / self.size() as f64, |a, &b| a.min(b));
         let for_rank = (LEAST_RANK / shares[self.depth()].min(1.0)).ceil() as usize;
         Convergence::Limit { rate: 1.0, least_size: least_size(narrowest.recip()).max(for_rank) }
     }
@@ -240,20 +263,30 @@ impl Setting for Network {
         Ok(self.model_from_draws(&sigma, &rows)?.law())
     }
 
-    fn sample_at<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, size: usize, rng: &mut R) -> Result<Symmetric> {
+    fn sample_at<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        size: usize,
+        rng: &mut R,
+    ) -> Result<Symmetric> {
         linalg::check_shape(size, size)?;
-        gram(&self.features(&sigma, size, Offsets::Independent, rng)?)
+        gram(&self.features(&sigma, size, Manner::Plain, rng)?)
     }
 
-    /// The neurons' offsets are stratified.
-    fn sample_steadily<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, size: usize, rng: &mut R) -> Result<Symmetric> {
+    /// The neurons' offsets are spread evenly over their law, and the norms of samples and neurons are fixed.
+    fn sample_steadily<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        size: usize,
+        rng: &mut R,
+    ) -> Result<Symmetric> {
         linalg::check_shape(size, size)?;
-        gram(&self.features(&sigma, size, Offsets::Stratified, rng)?)
+        gram(&self.features(&sigma, size, Manner::Steady, rng)?)
     }
 
     /// The last layer's outputs, with one row a sample.
     fn sample_features<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<Array2<f64>> {
-        self.features(&sigma, self.size(), Offsets::Independent, rng)
+        self.features(&sigma, self.size(), Manner::Plain, rng)
     }
 
     /// For given rows, the twin's neurons are normal, with the model's kernel as their covariance.

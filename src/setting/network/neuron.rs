@@ -61,7 +61,13 @@ impl Parts {
 
 impl Kind {
     /// The neurons with this offset, where √p is the `deviation`.
-    pub(super) fn new(sigma: SyncBatch, derivative: Option<SyncBatch>, offset: f64, deviation: f64, mass: f64) -> Result<Self> {
+    pub(super) fn new(
+        sigma: SyncBatch,
+        derivative: Option<SyncBatch>,
+        offset: f64,
+        deviation: f64,
+        mass: f64,
+    ) -> Result<Self> {
         let input = |xi: f64| offset + deviation * xi;
         let resolve = |function: SyncBatch, edges: Vec<f64>| {
             Mesh::resolve(&|xi| function.at(input(xi)), &root_density, &Domain::bounded(edges), Norm::Square, TOLERANCE)
@@ -86,7 +92,11 @@ impl Kind {
         let outputs = Parts::new(&of_outputs);
         let slopes = Parts::new(&of_slopes);
 
-        let linear = Covariance { outputs: outputs.slope.powi(2), mixed: outputs.slope * slopes.slope, slopes: slopes.slope.powi(2) };
+        let linear = Covariance {
+            outputs: outputs.slope.powi(2),
+            mixed: outputs.slope * slopes.slope,
+            slopes: slopes.slope.powi(2),
+        };
         let noise = Covariance {
             outputs: dot(&outputs.rest, &outputs.rest),
             mixed: dot(&outputs.rest, &slopes.rest),
@@ -126,7 +136,11 @@ pub(super) fn check_derivative(sigma: SyncBatch, derivative: SyncBatch, deviatio
     for centre in CENTRES {
         let of = |function: SyncBatch| {
             let shifted = |xi: f64| function.at(centre * deviation + width * xi);
-            Ok::<_, Error>(Mesh::resolve(&shifted, &root_density, &Domain::bounded(EDGES.to_vec()), Norm::Square, TOLERANCE)?.nodes().regress())
+            Ok::<_, Error>(
+                Mesh::resolve(&shifted, &root_density, &Domain::bounded(EDGES.to_vec()), Norm::Square, TOLERANCE)?
+                    .nodes()
+                    .regress(),
+            )
         };
         measured.push(of(sigma)?.slope / width);
         claimed.push(of(derivative)?.mean);
@@ -134,7 +148,11 @@ pub(super) fn check_derivative(sigma: SyncBatch, derivative: SyncBatch, deviatio
 
     let scale = linalg::largest_magnitude(&measured).max(linalg::largest_magnitude(&claimed));
     match (0..CENTRES.len()).find(|&index| (measured[index] - claimed[index]).abs() > DERIVATIVE_TOLERANCE * scale) {
-        Some(index) => Err(Error::WrongDerivative { near: CENTRES[index] * deviation, slope: measured[index], claimed: claimed[index] }),
+        Some(index) => Err(Error::WrongDerivative {
+            near: CENTRES[index] * deviation,
+            slope: measured[index],
+            claimed: claimed[index],
+        }),
         None => Ok(()),
     }
 }

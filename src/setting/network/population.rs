@@ -80,7 +80,8 @@ impl Population {
         input: Kernel,
         fineness: Fineness,
     ) -> Result<Self> {
-        let offset_variance = error::representable("a layer's input", layer.weight_variance * input.common + layer.bias_variance)?;
+        let offset_variance =
+            error::representable("a layer's input", layer.weight_variance * input.common + layer.bias_variance)?;
         let private_variance = error::representable("a layer's input", layer.weight_variance * input.private)?;
         if private_variance <= LEAST_BULK * offset_variance || private_variance < f64::MIN_POSITIVE.sqrt() {
             return Err(COLLAPSED);
@@ -133,7 +134,8 @@ fn rule(knots: Vec<f64>, fineness: Fineness, kind: &(dyn Fn(f64, f64) -> Result<
 
     let mut kinds: Vec<Kind> = Vec::new();
     for halvings in 0..=MOST_HALVINGS {
-        let panels: Vec<Panel> = spans.par_iter().map(panel).collect::<Vec<Result<_>>>().into_iter().collect::<Result<_>>()?;
+        let panels: Vec<Panel> =
+            spans.par_iter().map(panel).collect::<Vec<Result<_>>>().into_iter().collect::<Result<_>>()?;
         let all = panels.iter().flat_map(|panel| &panel.kinds).chain(&kinds);
         let total: f64 = all.map(|kind| kind.mass * kind.variance()).sum();
 

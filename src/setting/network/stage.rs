@@ -104,7 +104,8 @@ impl Stage {
     pub(super) fn respond(&self, inputs: &Messages) -> Messages {
         let mut means = [Complex64::ZERO; MESSAGES];
         for kind in &self.kinds {
-            let own = if self.has_gradients() { self.of_pair(kind, inputs) } else { self.of_outputs_alone(kind, inputs) };
+            let own =
+                if self.has_gradients() { self.of_pair(kind, inputs) } else { self.of_outputs_alone(kind, inputs) };
             means.iter_mut().zip(own).for_each(|(mean, own)| *mean += kind.mass * own);
         }
         means[output::OF_OUTPUTS_BELOW] /= self.input_variance;
@@ -114,7 +115,8 @@ impl Stage {
     /// [`Self::of_pair`] where j = 0. Then θ is of no use to the layers below.
     fn of_outputs_alone(&self, kind: &Kind, inputs: &Messages) -> Messages {
         let of_outputs = inputs[input::OF_OUTPUTS];
-        let load = kind.linear.outputs / self.input_variance * inputs[input::FROM_BELOW] + kind.noise.outputs * inputs[input::TRANSFORM];
+        let load = kind.linear.outputs / self.input_variance * inputs[input::FROM_BELOW]
+            + kind.noise.outputs * inputs[input::TRANSFORM];
         let over_pivot = reciprocal(1.0 - self.ratio * of_outputs * load);
         let weight = of_outputs * over_pivot;
         [kind.noise.outputs * weight, load * over_pivot, Complex64::ZERO, kind.linear.outputs * weight, Complex64::ZERO]
@@ -150,8 +152,7 @@ impl Stage {
     pub(super) fn phase(&self, inputs: &Messages) -> f64 {
         let of_kind = |kind: &Kind| {
             let pivots = self.pivots(kind, inputs);
-            // Each pivot lies in the closed upper half plane, whatever the sign of a rounded 0.
-            mean_phase(pivots.coupling) + pivots.over_first.arg().abs() + pivots.over_second.arg().abs()
+            mean_phase(pivots.coupling) - pivots.over_first.arg() - pivots.over_second.arg()
         };
         self.kinds.iter().map(|kind| kind.mass * of_kind(kind)).sum()
     }
@@ -171,7 +172,11 @@ fn mean_square_over(coupling: Complex64) -> Complex64 {
     // The principal root, without the detour through polar form.
     let larger = (0.25 * (inverse.norm_sqr().sqrt() + inverse.re.abs())).sqrt();
     let smaller = 0.25 * inverse.im / larger;
-    let root = if inverse.re >= 0.0 { Complex64::new(larger, smaller) } else { Complex64::new(smaller.abs(), larger.copysign(inverse.im)) };
+    let root = if inverse.re >= 0.0 {
+        Complex64::new(larger, smaller)
+    } else {
+        Complex64::new(smaller.abs(), larger.copysign(inverse.im))
+    };
     (1.0 - PI.sqrt() * root * root.erfcx()) * inverse
 }
 

@@ -6,7 +6,7 @@ use super::draw::{self, Differentiable};
 use super::layer::Function;
 use super::limit::Limit;
 use super::neuron::check_derivative;
-use super::{Layer, NOT_COEFFICIENTS, NO_TWIN, Network};
+use super::{Layer, NO_TWIN, NOT_COEFFICIENTS, Network};
 use crate::error::{self, Error, Result};
 use crate::law::Law;
 use crate::linalg;
@@ -45,7 +45,10 @@ impl TangentKernel {
         readout.validate()?;
         error::same_size("the width of the readout", 1, readout.width)?;
         if readout.activation.is_some() || readout.has_phase {
-            return Err(Error::Unsupported { request: "an activation or a phase in the readout", reason: "it is linear" });
+            return Err(Error::Unsupported {
+                request: "an activation or a phase in the readout",
+                reason: "it is linear",
+            });
         }
         if network.layers.iter().any(|layer| layer.activation.is_some() && layer.derivative.is_none()) {
             let reason = "a layer has its own σ but not its own derivative; give that with `Layer::derivative`";
@@ -55,7 +58,11 @@ impl TangentKernel {
     }
 
     fn derivatives(&self) -> Vec<SyncBatch<'_>> {
-        self.network.layers.iter().map(|layer| &*layer.derivative.as_ref().unwrap_or(&self.derivative).0 as SyncBatch).collect()
+        self.network
+            .layers
+            .iter()
+            .map(|layer| &*layer.derivative.as_ref().unwrap_or(&self.derivative).0 as SyncBatch)
+            .collect()
     }
 }
 
@@ -89,7 +96,9 @@ impl Setting for TangentKernel {
         self.network.refuse_few_directions()?;
         let derivatives = self.derivatives();
         let limit = Limit::new(&self.network, &sigma, &derivatives)?;
-        for ((layer, derivative), deviation) in self.network.layers.iter().zip(derivatives).zip(limit.input_deviations()) {
+        for ((layer, derivative), deviation) in
+            self.network.layers.iter().zip(derivatives).zip(limit.input_deviations())
+        {
             check_derivative(layer.sigma(&sigma), derivative, deviation)?;
         }
         self.network.model(&sigma, &limit, limit.tangent_kernel(&self.readout)?)
@@ -103,7 +112,12 @@ impl Setting for TangentKernel {
         })
     }
 
-    fn sample_at<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, size: usize, rng: &mut R) -> Result<Symmetric> {
+    fn sample_at<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        size: usize,
+        rng: &mut R,
+    ) -> Result<Symmetric> {
         linalg::check_shape(size, size)?;
         let network = self.network.resized(size)?;
         let stage = |(layer, derivative)| Differentiable { layer, sigma: Layer::sigma(layer, &sigma), derivative };
