@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::free::{Chain, LEAST_SEPARATION, Poisson, Stage};
 use super::pushforward::Scaled;
+use super::subordination::Side;
 use super::{Atoms, Continuous, Law, continuous::Shape};
 use crate::error::{self, Error, Result};
 use crate::linalg::{binary_scale, largest_magnitude};
 use crate::quadrature::accurate_sum;
 
 /// Relative to a law's radius, locations this close are one location: eigenvalues are known no better.
-const ROUNDING: f64 = 1e-14;
+pub(super) const ROUNDING: f64 = 1e-14;
 
 /// Relative to its radius, a covariance's eigenvalue this close to 0 is 0.
 const COVARIANCE_ROUNDING: f64 = 10.0 * ROUNDING;
@@ -148,6 +149,7 @@ impl Law {
             _ if deviation <= ROUNDING * self.radius() => Ok(self.clone()),
             _ if spread <= ROUNDING * deviation => semicircle(deviation),
             Some(part) if matches!(*part.shape, Shape::Semicircle) => semicircle(part.scale.hypot(deviation)),
+            _ if self.is_numeric() => self.add_free(&Self::point_mass(0.0)?.add_noise(deviation)?),
             _ => {
                 let origin = self.origin();
                 let unit = binary_scale(spread.max(deviation));
@@ -193,6 +195,9 @@ impl Law {
         if reach <= ROUNDING * self.radius() {
             return Ok(self.clone());
         }
+        if self.is_numeric() {
+            return self.add_free(&Self::point_mass(0.0)?.add_skewed_noise(deviation, skewness)?);
+        }
 
         let (low, high) = self.extent();
         let unit = binary_scale(reach.max(0.5 * (high - low)));
@@ -220,8 +225,9 @@ impl Law {
     ///
     /// # Errors
     ///
-    /// The ratio is outside [1e-6, 1e6], or this law has mass below 0. No free map accepts the bands of
-    /// [`Self::spectral`], more than [`Self::MAX_ATOMS`] atoms, or a law already made by 64 free maps.
+    /// The ratio is outside [1e-6, 1e6], or this law has mass below 0. No free map but [`Self::add_free`] accepts
+    /// the bands of [`Self::spectral`], and none accepts more than [`Self::MAX_ATOMS`] atoms, or a law already made by 64
+    /// free maps. A numeric law can fail as in [`Self::from_equations`].
     pub fn sample_covariance(&self, ratio: f64) -> Result<Self> {
         self.multiply(Stage::Covariance { ratio: checked_ratio(ratio)? })
     }
@@ -237,7 +243,8 @@ impl Law {
 
     /// Applies a covariance or a Gram map.
     fn multiply(&self, stage: Stage) -> Result<Self> {
-        let (low, high) = self.extent();
+        let (low, _) = self.support();
+        let (_, high) = self.extent();
         let noise = COVARIANCE_ROUNDING * self.radius();
         error::require(low >= -noise, "the least point of a covariance's law", low, "at least 0")?;
         if high == 0.0 {
@@ -251,6 +258,14 @@ impl Law {
             Some(_) if low < 0.0 && self.mass_at(low) > 0.0 => self.affine(1.0, -low)?,
             Some(_) => self.clone(),
         };
+
+        match stage {
+            Stage::Covariance { ratio } if cleaned.is_numeric() => return cleaned.numeric_product(Side::Covariance, ratio),
+            Stage::Gram { ratio } if cleaned.is_numeric() => {
+                return cleaned.numeric_product(Side::Gram, ratio.recip())?.affine(ratio, 0.0);
+            }
+            _ => {}
+        }
 
         let unit = binary_scale(high);
         Self::from_chain(cleaned.chain(0.0, unit)?.then(stage)?, unit, 0.0)
@@ -267,8 +282,8 @@ impl Law {
             Shape::Chain(chain) => chain.clone(),
             Shape::Pushforward(_) | Shape::Numeric(_) => {
                 return Err(Error::Unsupported {
-                    request: "this free map of a spectral push-forward or a numeric law",
-                    reason: "its transform has no closed form; pass its quantiles to `Law::empirical` first",
+                    request: "a free map of a spectral push-forward",
+                    reason: "its transform has no closed form; use `add_free`, or pass its quantiles to `Law::empirical` first",
                 });
             }
         };

@@ -6,10 +6,13 @@
 //! | Map | Matrix |
 //! |---|---|
 //! | [`Law::affine`] | aT + b |
+//! | [`Law::add_free`] | T + QSQᵀ, for a matrix S with any other law and a Haar orthogonal Q |
 //! | [`Law::add_semicircle`] | T + √s·GOE |
 //! | [`Law::add_marchenko_pastur`] | T + a(ZZᵀ/m − 1), with variance a²k/m and skewness ±√(k/m) |
 //! | [`Law::sample_covariance`] | T^½ZZᵀT^½/m, the Marchenko–Pastur map, with ratio k/m |
 //! | [`Law::gram`] | ZᵀTZ/k, its other side, with ratio m/k |
+//!
+//! A law that no chain reaches can be given by its equations: see [`Law::from_equations`].
 //!
 //! ```
 //! use gep::Law;
@@ -31,12 +34,13 @@ mod interpolant;
 mod numeric;
 mod pushforward;
 pub(crate) mod semicircle;
+mod subordination;
 mod traits;
 
 use std::sync::Arc;
 
 use atoms::Atoms;
-use continuous::Continuous;
+use continuous::{Continuous, Shape};
 pub(crate) use distance::Stretch;
 use num_complex::Complex64;
 use numeric::Tails;
@@ -140,6 +144,26 @@ impl Law {
         high.max(-low)
     }
 
+    /// The length of the [extent](Self::extent).
+    fn width(&self) -> f64 {
+        let (low, high) = self.extent();
+        high - low
+    }
+
+    fn tails(&self) -> Tails {
+        self.0.continuous.as_ref().map_or(Tails::default(), Continuous::tails)
+    }
+
+    /// Whether the density is a table, made from equations.
+    fn is_numeric(&self) -> bool {
+        self.0.continuous.as_ref().is_some_and(|part| matches!(*part.shape, Shape::Numeric(_)))
+    }
+
+    /// Whether the law is atoms, or a chain of free maps of them. More maps of it are then exact.
+    fn is_rational(&self) -> bool {
+        self.0.continuous.as_ref().is_none_or(|part| matches!(*part.shape, Shape::Semicircle | Shape::Chain(_)))
+    }
+
     /// The density of the continuous part. Atoms do not show in it.
     pub fn pdf(&self, x: f64) -> f64 {
         if x.is_nan() { x } else { self.0.continuous.as_ref().map_or(0.0, |part| part.pdf(x)) }
@@ -189,8 +213,8 @@ impl Law {
         roots::between(|x| without_atom(x) - probability, landmarks[index - 1], high)
     }
 
-    /// The raw moment ∫xᵏ dμ of order k, to about 1e-14 of the k-th power of the support's radius. NaN above
-    /// [`Self::MAX_MOMENT`].
+    /// The raw moment ∫xᵏ dμ of order k, to about 1e-14 of the k-th power of the support's radius, or 1e-9 for a
+    /// numeric law. NaN above [`Self::MAX_MOMENT`].
     pub fn moment(&self, order: usize) -> f64 {
         let unit = self.radius().max(f64::MIN_POSITIVE);
         match self.standardized_moment(order, 0.0, unit) {

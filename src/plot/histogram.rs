@@ -157,7 +157,7 @@ fn bulk_range(esd: &Spectrum, split: &Split, laws: &[(&str, &Law)]) -> Extent {
         points.extend([law.quantile(HIDDEN_MASS), law.quantile(1.0 - HIDDEN_MASS)]);
         let occupied =
             law.bands().iter().filter(|&&(low, high)| (count * (law.cdf(high) - law.cdf(low))).round() > 0.0);
-        points.extend(occupied.flat_map(|&(low, high)| [low, high]));
+        points.extend(occupied.flat_map(|&(low, high)| [low, high]).filter(|edge| edge.is_finite()));
     }
     let range = Extent::of(points.into_iter());
 

@@ -100,7 +100,12 @@ impl<'a> Search<'a> {
 
     /// The ranks of the eigenvalues that belong to each band and each atom of a law.
     fn accounted_for(&self, law: &Law) -> Vec<Range<usize>> {
+        let (bottom, top) = law.extent();
         let in_band = |&(low, high): &(f64, f64)| {
+            // A tail without an edge ends where no eigenvalue is expected any more.
+            let low = low.max(bottom);
+            let high = high.min(top);
+
             let edge_mass = EDGE_EIGENVALUES / self.size;
             let inner_low = law.quantile((law.cdf(low) + edge_mass).min(1.0)).clamp(low, high);
             let inner_high = law.quantile((law.cdf(high) - edge_mass).max(0.0)).clamp(low, high);

@@ -83,7 +83,7 @@ pub(super) fn outliers(
         return Vec::new();
     }
     let excess = |z: f64| response(z, bulk.stieltjes(z.into()).re) * spike.abs() - spike.signum();
-    let (low, high) = bulk.support();
+    let (low, high) = bulk.extent();
     let gaps = bulk.gaps();
     let outer = if spike > 0.0 { (high, (high + reach).min(f64::MAX)) } else { ((low - reach).max(f64::MIN), low) };
 

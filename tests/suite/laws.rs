@@ -15,7 +15,10 @@ use crate::common::*;
 /// Checks a law's methods against each other. They come from different formulas, so each tests the others.
 pub fn conform(law: &Law, tolerance: f64) {
     let (low, high) = law.support();
-    let radius = high.max(-low).max(1e-50);
+
+    // A tail without an edge is followed until next to no mass is left.
+    let finite = |x: f64| if x.is_finite() { x } else { law.quantile(if x > 0.0 { 1.0 - 1e-6 } else { 1e-6 }) };
+    let radius = finite(high).max(-finite(low)).max(1e-50);
     assert_eq!((law.cdf(low - 1e-9 * radius), law.cdf(high), law.pdf(high + 1e-9 * radius)), (0.0, 1.0, 0.0));
     assert_eq!((law.quantile(0.0), law.quantile(1.0)), (low, high));
     assert!(law.pdf(f64::NAN).is_nan() && law.cdf(f64::NAN).is_nan() && law.quantile(f64::NAN).is_nan());
@@ -28,7 +31,8 @@ pub fn conform(law: &Law, tolerance: f64) {
             tolerance,
         );
     }
-    for z in [Complex64::new(0.3, 0.2), Complex64::new(-0.5, -0.4), Complex64::new(-1.5, 0.0), Complex64::new(1e4, 1.0)]
+    let outside = Complex64::from(if low.is_finite() { -1.5 } else { 1.5 });
+    for z in [Complex64::new(0.3, 0.2), Complex64::new(-0.5, -0.4), outside, Complex64::new(1e4, 1.0)]
     {
         let part = |part: fn(Complex64) -> f64| law.expectation(|x| part((z - x / radius).inv())).unwrap();
         near_complex(
@@ -55,7 +59,7 @@ pub fn conform(law: &Law, tolerance: f64) {
         previous = x;
     }
     for &(start, end) in law.bands() {
-        let x = start + 0.37 * (end - start);
+        let x = finite(start) + 0.37 * (finite(end) - finite(start));
         close(law.expectation(|y| f64::from(y <= x)).unwrap(), law.cdf(x), tolerance);
     }
     let mut rng = rng(0);

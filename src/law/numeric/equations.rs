@@ -13,6 +13,8 @@ pub trait SelfConsistent: Send + Sync + 'static {
     fn outline(&self) -> Outline;
 
     /// The unknowns far above the real axis. No unknown ever has a positive imaginary part: that is the branch test.
+    ///
+    /// It must single out the right solution. If other solutions pass it, add unknowns that they fail on.
     fn start(&self, z: Complex64) -> Vec<Complex64>;
 
     /// What Newton's method subtracts from the unknowns; `None` if it is not finite.

@@ -19,7 +19,7 @@ const TOLERANCE: f64 = 1e-9;
 pub(super) const NEGLIGIBLE_MASS: f64 = 1e-12;
 
 /// Rounding moves a node by a few units in its last place, which is noise in the density.
-const POSITION_NOISE: f64 = 16.0 * f64::EPSILON;
+pub(super) const POSITION_NOISE: f64 = 16.0 * f64::EPSILON;
 
 /// The number of solutions from which a guess is made ahead of them all, and between them.
 const EXTRAPOLATED_FROM: usize = 5;

@@ -35,7 +35,7 @@ use table::Table;
 
 use super::continuous::{Continuous, Shape};
 use super::{Atoms, Law, reciprocal};
-use crate::error::{Error, Result};
+use crate::error::{self, Error, Result};
 use crate::linalg::binary_scale;
 
 impl Law {
@@ -50,19 +50,21 @@ impl Law {
     /// The outline is not valid, Newton's method loses the solution, or the density, the distribution function and the
     /// outline disagree about the mass.
     pub fn from_equations(equations: impl SelfConsistent) -> Result<Self> {
-        let outline = equations.outline();
-        let tails = Tails { lower: false, upper: !outline.has_upper_edge };
-        Self::numeric(Box::new(equations), outline, tails)
+        Self::numeric(Box::new(equations), Tails::default())
     }
 
-    pub(super) fn numeric(equations: Box<dyn SelfConsistent>, outline: Outline, tails: Tails) -> Result<Self> {
-        let outline = outline.validated()?;
+    /// The same, with `tails` that the equations have cut off.
+    pub(super) fn numeric(equations: Box<dyn SelfConsistent>, mut tails: Tails) -> Result<Self> {
+        let outline = equations.outline().validated()?;
+        tails.upper |= !outline.has_upper_edge;
+
         let mass_of_atoms = outline.mass_of_atoms();
         if mass_of_atoms >= 1.0 - survey::LEVEL_TOLERANCE {
-            return Self::from_parts(Atoms::new(outline.atoms, mass_of_atoms), None);
+            let atoms = Self::from_parts(Atoms::new(outline.atoms.iter().copied(), mass_of_atoms), None)?;
+            return if solves(&*equations, &outline, &atoms)? { Ok(atoms) } else { Err(mass_mismatch()) };
         }
 
-        let unit = binary_scale(crate::error::positive("the outline's width", outline.width())?);
+        let unit = binary_scale(error::positive("the outline's width", outline.width())?);
         let pieces = survey::pieces(Solver { equations: &*equations, outline: &outline })?;
         let table = Table::new(pieces, &outline)?;
 
@@ -70,6 +72,17 @@ impl Law {
         let shape = Shape::Numeric(Numeric { equations, outline, table, unit, tails });
         Self::from_parts(atoms, Some(Continuous::new(Arc::new(shape), unit, 0.0)))
     }
+}
+
+/// Whether a `law` has the transform that the equations give, at a point well above the axis.
+fn solves(equations: &dyn SelfConsistent, outline: &Outline, law: &Law) -> Result<bool> {
+    /// The accuracy that is promised for the transform.
+    const TOLERANCE: f64 = 1e-8;
+
+    let height = if outline.width() > 0.0 { outline.width() } else { outline.low.abs().max(1.0) };
+    let z = Complex64::new(outline.low, height);
+    let transform = equations.stieltjes(&solve(equations, z)?, z);
+    Ok((transform - law.stieltjes(z)).norm() <= TOLERANCE * transform.norm())
 }
 
 /// The sides on which a density goes on for ever. Its table stops where it is lost in rounding.
@@ -117,18 +130,17 @@ impl Numeric {
 
         let value = solved.ok().filter(|value| value.is_finite()).unwrap_or_else(|| {
             let z = lifted / self.unit;
-            let mut sum = Complex64::ZERO;
+            let atoms = self.outline.atoms.iter().map(|&(x, mass)| mass * reciprocal(z - x / self.unit));
+            let mut sum: Complex64 = atoms.sum();
             self.visit_nodes(z, &mut |x, mass| sum += mass * reciprocal(z - x));
             sum
         });
         if z.im == 0.0 { Complex64::new(value.re, -PI * self.pdf(z.re)) } else { value }
     }
 
-    /// Calls `visit(x, mass)` on the atoms, and on the nodes of a rule for kernels that are singular only at `z`.
+    /// Calls `visit(x, mass)` on the nodes of a rule over the bands, for kernels that are singular only at `z`.
     pub(super) fn visit_nodes(&self, z: Complex64, visit: &mut dyn FnMut(f64, f64)) {
-        let mut scaled = |x: f64, mass: f64| visit(x / self.unit, mass);
-        self.outline.atoms.iter().filter(|&&(_, mass)| mass > 0.0).for_each(|&(x, mass)| scaled(x, mass));
-        self.table.visit_nodes(self.unit * z, &mut scaled);
+        self.table.visit_nodes(self.unit * z, &mut |x, mass| visit(x / self.unit, mass));
     }
 }
 

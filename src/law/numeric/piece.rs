@@ -107,6 +107,8 @@ impl Piece {
     pub(super) fn visit_nodes(&self, z: Complex64, visit: &mut dyn FnMut(f64, f64)) {
         /// A part this short, in t, holds next to no mass.
         const LEAST_LENGTH: f64 = 1e-15;
+        /// The share of a part over which dx/dt is read at its ends.
+        const NUDGE: f64 = 1.0 / 256.0;
 
         // One rule is not exact for the longest polynomials, so they start in halves.
         let is_long = self.factor.len() > KERNEL_RULE.nodes.len();
@@ -115,7 +117,12 @@ impl Piece {
             let middle = f64::midpoint(from, to);
             let part = Chart::linear(self.point(from), self.point(to));
             let distance = (z - z.re.clamp(part.low(), part.high())).norm();
-            if distance < 0.5 * part.width() && to - from > LEAST_LENGTH {
+
+            // Where x is far from linear in t, the steeper end decides how close z is.
+            let nudge = NUDGE * (to - from);
+            let rises = [self.point(from + nudge) - part.start, self.point(to - nudge) - part.end];
+            let span = rises.iter().fold(part.width(), |span, rise| span.max(rise.abs() / NUDGE));
+            if distance < 0.5 * span && to - from > LEAST_LENGTH {
                 pending.extend([(from, middle), (middle, to)]);
                 continue;
             }

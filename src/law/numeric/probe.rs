@@ -5,14 +5,17 @@ use std::f64::consts::PI;
 use num_complex::Complex64;
 
 use super::solver::{Accuracy, IMAGINARY_NOISE, Solver, Waypoint};
-use crate::error::{Error, Result};
+use crate::error::{self, Error, Result};
 use crate::law::reciprocal;
 
 /// Where |Im G| is above this share of |G|, it is a density and not the blur that comes of being above the axis.
 const CLEAR_DENSITY: f64 = 1e-6;
 
+/// The blur moves a mass of about |G|·Im z. Above this, as in a very narrow band, it is removed.
+const BLURRED_MASS: f64 = 1e-12;
+
 /// The blur is measured by lowering z to this share of its height.
-const LOWERING: f64 = 1e-3;
+const LOWERING: f64 = 1e-6;
 
 /// The solution just above a real `x`.
 #[derive(Clone)]
@@ -68,8 +71,11 @@ impl Solver<'_> {
 
     /// The distribution function at a probe.
     pub(super) fn level(&self, probe: &Probe) -> Result<f64> {
-        let level = self.equations.cdf(&probe.unknowns, self.lifted(probe.x.into()));
-        crate::error::finite_at(|_| level, probe.x)
+        let z = self.lifted(probe.x.into());
+
+        // Being above the axis lowers the distribution function by Im z·Re G/π.
+        let blur = z.im * self.equations.stieltjes(&probe.unknowns, z).re / PI;
+        error::finite("the equations' distribution function", self.equations.cdf(&probe.unknowns, z) + blur)
     }
 
     /// The probe that a solution gives.
@@ -82,7 +88,7 @@ impl Solver<'_> {
 
         let scale = transform.l1_norm() / PI;
         let density = self.blurred_density(transform, z);
-        if density > CLEAR_DENSITY * scale {
+        if density > CLEAR_DENSITY * scale && scale * z.im < BLURRED_MASS {
             return Ok(Probe { x, unknowns, density });
         }
 

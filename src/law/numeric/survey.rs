@@ -5,7 +5,7 @@
 //! fits its density and holds its mass. Whatever is not done is split at a new post.
 
 use super::chart::Chart;
-use super::fit::{self, NEGLIGIBLE_MASS};
+use super::fit::{self, NEGLIGIBLE_MASS, POSITION_NOISE};
 use super::piece::Piece;
 use super::probe::Probe;
 use super::solver::Solver;
@@ -218,7 +218,8 @@ impl Survey<'_> {
 
         let attempt = fit::attempt(self.solver, chart, power, probe)?;
         if let Some(piece) = attempt.piece {
-            if (piece.mass() - mass).abs() <= PIECE_TOLERANCE {
+            let rounding = POSITION_NOISE * end.x.abs() * probe.density;
+            if (piece.mass() - mass).abs() <= PIECE_TOLERANCE + rounding {
                 self.pieces.push(piece);
                 return Ok(());
             }
