@@ -31,6 +31,7 @@ mod low_rank;
 mod network;
 mod norms;
 mod pool;
+mod profile;
 mod resize;
 mod spiked;
 mod top_eigenvalue;
@@ -49,6 +50,7 @@ pub use invariant::Invariant;
 pub use kernel::InnerProductKernel;
 pub use network::{Layer, Network, TangentKernel};
 pub(crate) use pool::pool;
+pub use profile::Profile;
 pub use spiked::{Spike, Spiked, SpikedSample};
 pub use top_eigenvalue::TopEigenvalue;
 
