@@ -106,6 +106,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/networks.md")]
 #[doc = include_str!("../docs/numpy.md")]
 #[doc = include_str!("../docs/performance.md")]
+#[doc = include_str!("../docs/profiles.md")]
 #[doc = include_str!("../docs/settings.md")]
 #[doc = include_str!("../docs/theory.md")]
 struct Manual;

@@ -26,6 +26,7 @@ mod own_labels;
 #[cfg(feature = "plot")]
 mod plots;
 mod predictions;
+mod profiles;
 mod settings;
 mod snapshots;
 mod spectra;
