@@ -27,5 +27,7 @@ fn main() -> Result<()> {
     // The hubs' rows have far more variance than the others, which splits two bands off the bulk.
     let hubs = Profile::block_model(SIZE, &[0.06, 0.94], &array![[0.3, 0.3], [0.3, 0.02]])?;
 
-    panel(&communities, "Three communities")?.beside(panel(&hubs, "60 hubs among 1000 vertices")?).save("block_model.svg")
+    panel(&communities, "Three communities")?
+        .beside(panel(&hubs, "60 hubs among 1000 vertices")?)
+        .save("block_model.svg")
 }

@@ -159,7 +159,8 @@ fn real_matrices_and_twins_follow_the_model() {
         let twin = profile.sample_twin_of(sigma, &mut rng).unwrap().spectrum().unwrap();
         assert!(model.bulk(&real).ks_distance(&law) < 0.015, "{profile:?}");
         assert!(model.bulk(&twin).ks_distance(&law) < 0.02, "{profile:?}");
-        unlike_a_semicircle += usize::from(model.bulk(&real).ks_distance(&Law::semicircle(law.variance()).unwrap()) > 0.02);
+        unlike_a_semicircle +=
+            usize::from(model.bulk(&real).ks_distance(&Law::semicircle(law.variance()).unwrap()) > 0.02);
 
         // An outlier fluctuates by about edge/√N. None is left in the bulk, and each that is predicted is there.
         let edge = law.support().1;
@@ -211,7 +212,8 @@ fn draws_depend_on_the_seed_alone() {
 
 #[test]
 fn odd_scales_scale_the_model() {
-    let profile = Profile::new(400, &[1.0, 9.0], &array![[-2.5, 0.0], [0.0, 0.0]], &array![[0.3, 3.0], [3.0, 0.2]]).unwrap();
+    let profile =
+        Profile::new(400, &[1.0, 9.0], &array![[-2.5, 0.0], [0.0, 0.0]], &array![[0.3, 3.0], [3.0, 0.2]]).unwrap();
     let plain = profile.equivalent_model(identity).unwrap();
     for scale in [1e-200, 1e200] {
         let scaled = profile.equivalent_model(|x| scale * x).unwrap();
@@ -231,7 +233,8 @@ fn a_graph_without_chance_has_only_outliers() {
 
 #[test]
 fn the_checker_tells_a_profile_from_a_semicircle() {
-    let profile = Profile::new(500, &[0.3, 0.7], &array![[1.0, -0.5], [-0.5, 0.2]], &array![[1.0, 0.5], [0.5, 2.0]]).unwrap();
+    let profile =
+        Profile::new(500, &[0.3, 0.7], &array![[1.0, -0.5], [-0.5, 0.2]], &array![[1.0, 0.5], [0.5, 2.0]]).unwrap();
     let check = || gep::check(relu).on(&profile);
     assert_eq!(check().run().unwrap().verdict(), Verdict::Equivalent);
 

@@ -79,7 +79,8 @@ impl Blocks {
         };
 
         // Without any noise in the input there is no slope, and any input variance will do.
-        let input_deviation = Some(root_mean_square(&|block| block.input_deviation)).filter(|&s| s > 0.0).unwrap_or(1.0);
+        let input_deviation =
+            Some(root_mean_square(&|block| block.input_deviation)).filter(|&s| s > 0.0).unwrap_or(1.0);
         let alpha = mean(&|block| block.slope * (block.input_deviation / input_deviation)) / input_deviation;
         let beta = root_mean_square(&|block| block.beta.hypot(block.slope - alpha * block.input_deviation));
 

@@ -24,7 +24,7 @@ const NO_VARIANCE: f64 = 1e-12;
 /// Two sums of shares that are this close are equal.
 const SHARE_ROUNDING: f64 = 1e-12;
 /// The accuracy of an outlier, relative to the bulk's width or to the outlier.
-const OUTLIER_ACCURACY: f64 = 1e-13;
+const OUTLIER_ACCURACY: f64 = 1e-12;
 
 pub(super) struct Limit {
     shares: Vec<f64>,
@@ -97,12 +97,13 @@ impl Noise {
     }
 
     fn positive_outliers(&self, spike: &Array2<f64>, reach: f64) -> Result<Vec<f64>> {
-        let far = self.point(2.0 * (reach + BEYOND_SUPPORT))?;
+        let beyond = 2.0 * (reach + BEYOND_SUPPORT);
+        let far = self.point(beyond, &vec![beyond.recip(); spike.nrows()])?;
         let gaps = self.support.gaps.iter().map(|gap| [&gap.low, &gap.high]);
 
         let mut outliers = Vec::new();
         for [low, high] in gaps.chain([[&self.support.top, &far]]) {
-            let mut known = vec![Levels::new(low, spike)?, Levels::new(high, spike)?];
+            let mut known = vec![Levels::new(low.clone(), spike)?, Levels::new(high.clone(), spike)?];
             for index in 0..spike.nrows() {
                 outliers.extend(self.root(index, spike, &mut known)?);
             }
@@ -118,33 +119,38 @@ impl Noise {
             return Ok(None);
         }
 
-        let [below, above] = [place - 1, place].map(|place| (known[place].x, known[place].eigenvalues[index]));
+        let [below, above] = [place - 1, place].map(|place| (known[place].point.x, known[place].eigenvalues[index]));
         let mut bracket = Bracket::new(below, above).along_chord();
         while let Some(x) = bracket.next(OUTLIER_ACCURACY * bracket.root().max(1.0)) {
-            let levels = Levels::new(&self.point(x)?, spike)?;
+            let place = known.partition_point(|other| other.point.x < x);
+            let levels = Levels::new(self.point(x, &known[place].point.g)?, spike)?;
             bracket.update(x, levels.eigenvalues[index]);
-            known.insert(known.partition_point(|other| other.x < x), levels);
+            known.insert(place, levels);
         }
         Ok(Some(bracket.root()))
     }
 
-    /// The solution at a point off the support.
-    fn point(&self, x: f64) -> Result<Point> {
-        Ok(Point { x, g: law::solve(&self.dyson, x.into())?.iter().map(|g| g.re).collect() })
+    /// The solution at a point off the support. It is sought on the axis from `guess` first, which is far cheaper.
+    fn point(&self, x: f64, guess: &[f64]) -> Result<Point> {
+        let g = match self.dyson.real_solution(guess, x)? {
+            Some(g) => g,
+            None => law::solve(&self.dyson, x.into())?.iter().map(|g| g.re).collect(),
+        };
+        Ok(Point { x, g })
     }
 }
 
 /// The ascending eigenvalues of diag(1/Gₐ) − spike at one point.
 struct Levels {
-    x: f64,
+    point: Point,
     eigenvalues: Vec<f64>,
 }
 
 impl Levels {
-    fn new(point: &Point, spike: &Array2<f64>) -> Result<Self> {
+    fn new(point: Point, spike: &Array2<f64>) -> Result<Self> {
         let mut matrix = -spike;
         matrix.diag_mut().iter_mut().zip(&point.g).for_each(|(entry, g)| *entry += g.recip());
-        Ok(Self { x: point.x, eigenvalues: linalg::eigenvalues(matrix.view())? })
+        Ok(Self { point, eigenvalues: linalg::eigenvalues(matrix.view())? })
     }
 }
 

@@ -288,7 +288,10 @@ impl Profile {
         let kept: Vec<usize> = (0..sizes.len()).filter(|&block| sizes[block] > 0).collect();
         let shares: Vec<f64> = kept.iter().map(|&block| sizes[block] as f64).collect();
         let select = |table: &Array2<f64>| Array2::from_shape_fn([kept.len(); 2], |(a, b)| table[[kept[a], kept[b]]]);
-        Ok(Self { input: self.input, ..Self::new(self.size, &shares, &select(&self.means), &select(&self.deviations))? })
+        Ok(Self {
+            input: self.input,
+            ..Self::new(self.size, &shares, &select(&self.means), &select(&self.deviations))?
+        })
     }
 }
 

@@ -20,6 +20,8 @@ use crate::law::{self, SelfConsistent};
 const COARSEST: f64 = 1.0 / 32.0;
 /// The narrowest interval that is probed. Beside a cusp its mass is at the rounding of the distribution function.
 const FINEST: f64 = 1e-10;
+/// This close to a cusp, rounding can stop Newton's method. A gap that is missed for that reason is narrower still.
+const NEAR_CUSP: f64 = 1e-7;
 /// How far rounding may leave the distribution function from its level in a gap.
 const LEVEL_ROUNDING: f64 = 1e-9;
 /// The last stride towards an edge, relative to the edge.
@@ -73,8 +75,11 @@ impl Support {
         let mut intervals = vec![[support.probe(dyson, FINEST)?, highest]];
         while let Some([low, high]) = intervals.pop() {
             if support.may_hide_gap(&low, &high) {
-                let middle = support.probe(dyson, low.x.midpoint(high.x))?;
-                intervals.extend([[low, middle.clone()], [middle, high]]);
+                match support.probe(dyson, low.x.midpoint(high.x)) {
+                    Ok(middle) => intervals.extend([[low, middle.clone()], [middle, high]]),
+                    Err(Error::NotConverged { .. }) if high.x - low.x < NEAR_CUSP => {}
+                    Err(error) => return Err(error),
+                }
             }
         }
 
