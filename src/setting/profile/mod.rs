@@ -34,6 +34,8 @@ const MAX_BLOCKS: usize = 1000;
 const LEAST_NEIGHBOURS: f64 = 4.0;
 /// With this many, the gap to the limit falls as 1/N.
 const CONVERGING_NEIGHBOURS: f64 = 8.0;
+/// A bulk that is this much smaller than an outlier is lost in the rounding of the eigenvalues, so no size shows its law.
+const LOST_IN_ROUNDING: f64 = 1e-11;
 /// Each outlier moves the bulk by up to one rank. This many rows for each keep that small.
 const ROWS_PER_OUTLIER: usize = 10;
 /// Blocks hold whole rows, and one row more or less changes the variance by up to (edge/deviation)²/N. A size of this
@@ -213,6 +215,11 @@ impl Setting for Profile {
 
     fn convergence(&self, model: &EquivalentModel) -> Convergence {
         let law = model.law();
+        let largest_outlier = crate::linalg::largest_magnitude(&model.outliers(self.size));
+        if law.standard_deviation() < LOST_IN_ROUNDING * largest_outlier {
+            return Convergence::Limit { rate: 1.0, least_size: usize::MAX };
+        }
+
         let per_deviation = if law.bands().is_empty() { 0.0 } else { law.standard_deviation().recip() };
         let widest_gap = law.gaps().iter().map(|(low, high)| high - low).fold(0.0, f64::max);
 
