@@ -20,6 +20,8 @@ use crate::law::{self, SelfConsistent};
 const COARSEST: f64 = 1.0 / 32.0;
 /// The narrowest interval that is probed. Beside a cusp its mass is at the rounding of the distribution function.
 const FINEST: f64 = 1e-10;
+/// Where an interval is split if the equations cannot be solved at its middle, which then lies next to a cusp.
+const OFF_CENTRE: f64 = 0.25;
 /// This close to a cusp, rounding can stop Newton's method. A gap that is missed for that reason is narrower still.
 const NEAR_CUSP: f64 = 1e-7;
 /// How far rounding may leave the distribution function from its level in a gap.
@@ -75,7 +77,8 @@ impl Support {
         let mut intervals = vec![[support.probe(dyson, FINEST)?, highest]];
         while let Some([low, high]) = intervals.pop() {
             if support.may_hide_gap(&low, &high) {
-                match support.probe(dyson, low.x.midpoint(high.x)) {
+                let mut at = |share: f64| support.probe(dyson, low.x + share * (high.x - low.x));
+                match at(0.5).or_else(|_| at(OFF_CENTRE)).or_else(|_| at(1.0 - OFF_CENTRE)) {
                     Ok(middle) => intervals.extend([[low, middle.clone()], [middle, high]]),
                     Err(Error::NotConverged { .. }) if high.x - low.x < NEAR_CUSP => {}
                     Err(error) => return Err(error),
