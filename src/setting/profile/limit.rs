@@ -51,7 +51,10 @@ impl Limit {
 
     pub(super) fn law(&self) -> Result<Law> {
         let Some(Noise { unit, dyson, support }) = &self.noise else { return Law::point_mass(0.0) };
-        Law::from_equations(Dyson { bands: Some(support.bands()), ..dyson.clone() })?.affine(*unit, 0.0)
+
+        // At a cusp the table can need a point at which the solver fails. Without the bands, it takes other points.
+        let with_bands = Law::from_equations(Dyson { bands: Some(support.bands()), ..dyson.clone() });
+        with_bands.or_else(|_| Law::from_equations(dyson.clone()))?.affine(*unit, 0.0)
     }
 
     /// The outliers of a matrix of this size, whose blocks hold whole rows.
