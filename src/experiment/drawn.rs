@@ -59,7 +59,7 @@ impl<'a, S: Setting> Drawn<'a, S> {
             sigma,
             sizes,
             convergence: setting.convergence(&own),
-            bulk: Bulk::of_law(&law, (ROUNDING * law.radius()).max(LEAST_SCALE)),
+            bulk: Bulk::of_law(&law, (ROUNDING * law.radius()).max(LEAST_SCALE)).away_from_gaps(&law),
             tail: of_setting::tail(setting, &sigma, &own, 0.0)?,
             averages: has_coefficients.then(|| Averages::new(&own.coefficients(), model.coefficients())),
             model,

@@ -20,12 +20,17 @@ const EXTREMES: usize = 2;
 /// scale, that is at most a few times the standard deviation that such a matrix would have.
 const SMALL_SIZE: usize = 512;
 const MOST_UNSEEN: f64 = 1.5;
+/// The share of the ranks on each side of a gap that [`Bulk::away_from_gaps`] passes over, and the most for all gaps.
+const GAP_MARGIN: f64 = 0.01;
+const ALL_MARGINS: f64 = 0.1;
 
 /// Which ranks of a spectrum are judged.
 #[derive(Clone, Debug)]
 pub(super) struct Windows {
     /// The atoms that are passed over, each as the shares of the spectrum at which it begins and ends.
     atoms: Vec<Range<f64>>,
+    /// The shares around gaps that are not judged at all.
+    margins: Vec<Range<f64>>,
 }
 
 impl Windows {
@@ -33,7 +38,8 @@ impl Windows {
     pub(super) fn new(first: &Law, second: &Law) -> Self {
         let law = if atom_mass(first) <= atom_mass(second) { first } else { second };
         let shares = |&(location, mass): &(f64, f64)| law.cdf(location) - mass..law.cdf(location);
-        Self { atoms: if law.bands().is_empty() { Vec::new() } else { law.atoms().iter().map(shares).collect() } }
+        let atoms = if law.bands().is_empty() { Vec::new() } else { law.atoms().iter().map(shares).collect() };
+        Self { atoms, margins: Vec::new() }
     }
 
     pub(super) fn skips_atoms(&self) -> bool {
@@ -46,6 +52,9 @@ impl Windows {
         let mut others = Vec::new();
         for (rank, &value) in ascending.iter().enumerate() {
             let share = (rank as f64 + 0.5) / ascending.len() as f64;
+            if self.margins.iter().any(|margin| margin.contains(&share)) && rank > 0 {
+                continue;
+            }
             let part = if self.atoms.iter().any(|atom| atom.contains(&share)) { &mut in_atoms } else { &mut others };
             part.push(value);
         }
@@ -121,6 +130,18 @@ impl Bulk {
         let whole = Self { is_whole_claim: true, ..Self::of_coefficients(claimed, claimed, floor) };
         let seen = whole.trimmed_deviation(&ideal_spectrum(claimed, &[], SMALL_SIZE));
         Self { scale: whole.scale.min(MOST_UNSEEN * seen).max(floor), ..whole }
+    }
+
+    /// Passes over the ranks next to each gap between the law's bands.
+    ///
+    /// Rounded dimensions and outliers put a few ranks on the other side of a gap than the limit law does. Each would move
+    /// a quantile by a share of the whole gap, and in a way that no extrapolation removes.
+    pub(super) fn away_from_gaps(mut self, law: &Law) -> Self {
+        let gaps = law.bands().windows(2);
+        let margin = GAP_MARGIN.min(0.5 * ALL_MARGINS / gaps.len() as f64);
+        let levels = gaps.map(|bands| law.cdf(bands[0].1));
+        self.windows.margins = levels.map(|level| level - margin..level + margin).collect();
+        self
     }
 
     /// The standard deviation outside the atoms. Outliers that no model lists would set it at every size, so the

@@ -41,9 +41,9 @@ const ROWS_PER_OUTLIER: usize = 10;
 /// Blocks hold whole rows, and one row more or less changes the variance by up to (edge/deviation)²/N. A size of this
 /// many times (edge/deviation)² keeps that to a fraction of the checker's tolerance.
 const ROWS_PER_SQUARED_EDGE: f64 = 16.0;
-/// The checker averages over a twentieth of the ranks, so a rank that rounding puts across a gap moves a quantile by
-/// 20·gap/N. A size of this many times gap/deviation keeps two such ranks within its tolerance.
-const ROWS_PER_GAP: f64 = 1000.0;
+/// Whole rows, and each outlier, can put a rank on the other side of a gap. The checker passes over a hundredth of the
+/// ranks there, so it needs this many rows for each.
+const ROWS_PER_STRAY_RANK: f64 = 100.0;
 
 /// A variance profile: Yᵢⱼ = σ(m + s·gᵢⱼ)/√N, where m and s depend on the blocks of i and j.
 ///
@@ -221,12 +221,12 @@ impl Setting for Profile {
         }
 
         let per_deviation = if law.bands().is_empty() { 0.0 } else { law.standard_deviation().recip() };
-        let widest_gap = law.gaps().iter().map(|(low, high)| high - low).fold(0.0, f64::max);
+        let stray_ranks = if law.gaps().is_empty() { 0 } else { 1 + model.outliers(self.size).len() };
 
         let sizes = [
             CONVERGING_NEIGHBOURS * kurtosis(model),
             ROWS_PER_SQUARED_EDGE * (law.support().1 * per_deviation).powi(2),
-            ROWS_PER_GAP * widest_gap * per_deviation,
+            ROWS_PER_STRAY_RANK * stray_ranks as f64,
         ];
         Convergence::Limit { rate: 1.0, least_size: sizes.into_iter().fold(1.0, f64::max).ceil() as usize }
     }
