@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 pub use coefficients::Coefficients;
 pub use features::{Dimensions, RowKernel};
+use ndarray::Array2;
 use outliers::Outliers;
 pub(crate) use tails::Tail;
 
@@ -63,6 +64,8 @@ pub struct EquivalentModel {
     dimensions: Option<Dimensions>,
     #[cfg_attr(feature = "serde", serde(skip))]
     row_kernel: Option<RowKernel>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    blocks: Option<Arc<Array2<Coefficients>>>,
 }
 
 impl EquivalentModel {
@@ -84,7 +87,15 @@ impl EquivalentModel {
     pub fn from_coefficients(coefficients: Coefficients) -> Result<Self> {
         coefficients.validate()?;
         let law = Law::point_mass(0.0)?.add_noise(coefficients.standard_deviation())?;
-        Ok(Self { coefficients, law, outliers: Outliers::OfWigner, nodes: None, dimensions: None, row_kernel: None })
+        Ok(Self {
+            coefficients,
+            law,
+            outliers: Outliers::OfWigner,
+            nodes: None,
+            dimensions: None,
+            row_kernel: None,
+            blocks: None,
+        })
     }
 
     /// The model of σ for a GOE whose unscaled entries g have this variance. α is then Cov(g, σ(g))/Var g.
@@ -189,7 +200,18 @@ impl EquivalentModel {
             nodes: self.nodes.clone(),
             dimensions: None,
             row_kernel: None,
+            blocks: None,
         }
+    }
+
+    /// Marks this as the model of a matrix in blocks, with these coefficients in each pair of blocks.
+    pub fn with_blocks(self, blocks: Array2<Coefficients>) -> Self {
+        Self { blocks: Some(Arc::new(blocks)), ..self }
+    }
+
+    /// The coefficients in each pair of blocks, if this is the model of a profile. Each is of σ's centred input.
+    pub fn blocks(&self) -> Option<&Array2<Coefficients>> {
+        self.blocks.as_deref()
     }
 
     /// The coefficients, with those that matter only for outliers and at finite sizes.

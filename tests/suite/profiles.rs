@@ -157,7 +157,7 @@ fn real_matrices_and_twins_follow_the_model() {
         let model = profile.equivalent_model(sigma).unwrap();
         let law = profile.finite_law(sigma).unwrap();
         let real = profile.pooled_spectrum(sigma, 2, &mut rng).unwrap();
-        let twin = profile.sample_twin_of(sigma, &mut rng).unwrap().spectrum().unwrap();
+        let twin = profile.sample_twin(&model, &mut rng).unwrap().spectrum().unwrap();
         assert!(model.bulk(&real).ks_distance(&law) < 0.015, "{profile:?}");
         assert!(model.bulk(&twin).ks_distance(&law) < 0.02, "{profile:?}");
         unlike_a_semicircle +=
@@ -208,7 +208,8 @@ fn draws_depend_on_the_seed_alone() {
     assert_eq!(on_threads(1, draw), on_threads(3, draw));
 
     // An affine σ is its own twin.
-    arrays_close(&profile.sample_twin_of(affine, &mut rng(4)).unwrap().view(), &draw().view(), 1e-13);
+    let model = profile.equivalent_model(affine).unwrap();
+    arrays_close(&profile.sample_twin(&model, &mut rng(4)).unwrap().view(), &draw().view(), 1e-13);
 }
 
 #[test]

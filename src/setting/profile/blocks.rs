@@ -14,14 +14,12 @@ use crate::model::{Coefficients, EquivalentModel};
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Block {
     pub(super) mean: f64,
-    pub(super) slope: f64,
+    slope: f64,
     /// The root mean square of the residual.
-    pub(super) beta: f64,
+    beta: f64,
     /// s.
     input_deviation: f64,
-    error_estimate: f64,
-    kurtosis: f64,
-    has_fourth_moment: bool,
+    pub(super) coefficients: Coefficients,
 }
 
 impl Block {
@@ -39,9 +37,7 @@ impl Block {
             slope: coefficients.alpha * input_deviation,
             beta: coefficients.beta,
             input_deviation,
-            error_estimate: coefficients.error_estimate,
-            kurtosis: coefficients.excess_kurtosis + 3.0,
-            has_fourth_moment: coefficients.has_fourth_moment,
+            coefficients,
         })
     }
 
@@ -86,9 +82,9 @@ impl Blocks {
 
         EquivalentModel::from_coefficients(Coefficients {
             input_variance: input_deviation.powi(2),
-            error_estimate: mean(&|block| block.error_estimate),
+            error_estimate: mean(&|block| block.coefficients.error_estimate),
             excess_kurtosis: row_average(shares, |row| self.row_kurtosis(row, shares)).min(f64::MAX) - 3.0,
-            has_fourth_moment: self.0.iter().all(|block| block.has_fourth_moment),
+            has_fourth_moment: self.0.iter().all(|block| block.coefficients.has_fourth_moment),
             ..EquivalentModel::new(mean(&|block| block.mean), alpha, beta)?.coefficients()
         })
     }
@@ -102,7 +98,8 @@ impl Blocks {
         }
 
         let variance = |column: usize| (row[column].deviation() / largest).powi(2);
-        let fourth_moment = row_average(shares, |column| row[column].kurtosis * variance(column).powi(2));
+        let fourth_moment =
+            row_average(shares, |column| (row[column].coefficients.excess_kurtosis + 3.0) * variance(column).powi(2));
         fourth_moment / row_average(shares, variance).powi(2)
     }
 }

@@ -182,17 +182,6 @@ impl Profile {
     pub fn block_sizes(&self) -> Vec<usize> {
         block_sizes(&self.shares, self.size)
     }
-
-    /// Draws the Gaussian twin of σ's matrix: mean + α·g + β·noise, with each pair of blocks' own coefficients.
-    ///
-    /// It has the same g as [`Setting::sample_nonlinear`] draws from the same generator.
-    ///
-    /// # Errors
-    ///
-    /// The matrix is too large, or σ is not square-integrable in some block.
-    pub fn sample_twin_of<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<Symmetric> {
-        sample::twin(&Blocks::new(self, &sigma)?, &self.block_sizes(), rng)
-    }
 }
 
 impl Setting for Profile {
@@ -247,7 +236,10 @@ impl Setting for Profile {
             true => own_outliers.clone(),
             false => limit.outliers(size).unwrap_or_default(),
         };
-        Ok(blocks.averaged(&self.shares)?.with_prediction(law, outliers))
+        Ok(blocks
+            .averaged(&self.shares)?
+            .with_prediction(law, outliers)
+            .with_blocks(blocks.0.map(|block| block.coefficients)))
     }
 
     /// The limit law for the shares that the blocks really have, in whole rows.
@@ -280,11 +272,13 @@ impl Setting for Profile {
         sample::nonlinear(self, &sigma, &block_sizes(&self.shares, size), rng)
     }
 
-    fn sample_twin<R: Rng + ?Sized>(&self, _: &EquivalentModel, _: &mut R) -> Result<Symmetric> {
-        Err(Error::Unsupported {
-            request: "drawing a profile's twin from one mean, α and β",
-            reason: "each pair of blocks has its own; call `Profile::sample_twin_of` with σ",
-        })
+    /// Each pair of blocks has its own coefficients, so the model must be a profile's.
+    fn sample_twin<R: Rng + ?Sized>(&self, model: &EquivalentModel, rng: &mut R) -> Result<Symmetric> {
+        let blocks = model.blocks().filter(|blocks| blocks.dim() == self.means.dim()).ok_or(Error::Unsupported {
+            request: "drawing a profile's twin from this model",
+            reason: "it lacks the coefficients of each pair of blocks; use the profile's own `equivalent_model`",
+        })?;
+        sample::twin(self, blocks, rng)
     }
 }
 

@@ -1,16 +1,17 @@
 //! Draws of a profile's matrix and of its Gaussian twin. Each row has a stream of its own, so one seed gives one matrix on
 //! any number of threads.
 
+use ndarray::Array2;
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
 use super::Profile;
-use super::blocks::Blocks;
 use crate::ensemble::stream;
 use crate::error::Result;
 use crate::linalg;
 use crate::matrix::{Symmetric, map_row};
+use crate::model::Coefficients;
 use crate::sigma::SyncBatch;
 
 /// σ(m + s·g)/√N, for blocks of these sizes.
@@ -24,13 +25,17 @@ pub(super) fn nonlinear<R: Rng + ?Sized>(
     draw([rng.next_u64()], sizes, |pair, [g]| input(pair, g), sigma)
 }
 
-/// (mean + slope·g + β·noise)/√N, with the g that [`nonlinear`] draws from the same generator.
-pub(super) fn twin<R: Rng + ?Sized>(blocks: &Blocks, sizes: &[usize], rng: &mut R) -> Result<Symmetric> {
+/// (mean + α·s·g + β·noise)/√N, with the g that [`nonlinear`] draws from the same generator.
+pub(super) fn twin<R: Rng + ?Sized>(
+    profile: &Profile,
+    blocks: &Array2<Coefficients>,
+    rng: &mut R,
+) -> Result<Symmetric> {
     let entry = |pair: [usize; 2], [g, noise]: [f64; 2]| {
-        let block = &blocks.0[pair];
-        block.mean + block.slope * g + block.beta * noise
+        let block = &blocks[pair];
+        block.mean + block.alpha * profile.deviations[pair] * g + block.beta * noise
     };
-    draw([rng.next_u64(), rng.next_u64()], sizes, entry, &|x| x)
+    draw([rng.next_u64(), rng.next_u64()], &profile.block_sizes(), entry, &|x| x)
 }
 
 /// The matrix σ(input)/√N. `input` is given an entry's pair of blocks, and a standard normal number for each key.
