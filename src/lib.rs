@@ -105,6 +105,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/learning.md")]
 #[doc = include_str!("../docs/networks.md")]
 #[doc = include_str!("../docs/numpy.md")]
+#[doc = include_str!("../docs/pairs.md")]
 #[doc = include_str!("../docs/performance.md")]
 #[doc = include_str!("../docs/profiles.md")]
 #[doc = include_str!("../docs/settings.md")]

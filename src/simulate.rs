@@ -8,7 +8,7 @@ use rand::{Rng, SeedableRng, rngs::ChaCha8Rng};
 use crate::ensemble::Goe;
 use crate::error::Result;
 use crate::progress::{Callback, Progress};
-use crate::setting::{Setting, pool};
+use crate::setting::{Pair, Setting, pool};
 use crate::spectrum::Spectrum;
 
 const DEFAULT_SIZE: usize = 1024;
@@ -21,6 +21,8 @@ pub(crate) fn default_ensemble() -> Goe {
 
 /// Starts a simulation of σ. By default it pools 16 draws on a GOE of size 1024.
 ///
+/// For a σ of two arguments, start with [`Pair::simulate`].
+///
 /// ```
 /// use gep::{Goe, activation::tanh};
 ///
@@ -30,7 +32,14 @@ pub(crate) fn default_ensemble() -> Goe {
 /// # Ok::<(), gep::Error>(())
 /// ```
 pub fn simulate<'a, F: Fn(f64) -> f64 + Sync>(sigma: F) -> Simulation<'a, F, Goe> {
-    Simulation { sigma, setting: default_ensemble(), trials: DEFAULT_TRIALS, seed: 0, progress: Callback::default() }
+    Simulation::new(sigma, default_ensemble())
+}
+
+impl Pair {
+    /// Starts a simulation of σ(x, y) on this pair, with the options and defaults of [`simulate()`].
+    pub fn simulate<'a, F: Fn(f64, f64) -> f64 + Sync>(&self, sigma: F) -> Simulation<'a, F, &Self> {
+        Simulation::new(sigma, self)
+    }
 }
 
 /// The options of a simulation. They chain freely, and [`Self::run`] validates them.
@@ -49,11 +58,14 @@ impl<F, S> fmt::Debug for Simulation<'_, F, S> {
     }
 }
 
-impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Simulation<'a, F, S> {
-    /// Draws another ensemble or setting, at its own dimensions.
-    pub fn on<T: Setting>(self, setting: T) -> Simulation<'a, F, T> {
-        let Self { sigma, trials, seed, progress, .. } = self;
-        Simulation { sigma, setting, trials, seed, progress }
+impl<'a, F, S> Simulation<'a, F, S> {
+    fn new(sigma: F, setting: S) -> Self {
+        Self { sigma, setting, trials: DEFAULT_TRIALS, seed: 0, progress: Callback::default() }
+    }
+
+    /// What names the trials' streams.
+    fn key(&self) -> u64 {
+        ChaCha8Rng::seed_from_u64(self.seed).next_u64()
     }
 
     /// The number of independent draws. The default is 16.
@@ -72,6 +84,14 @@ impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Simulation<'a, F, S> {
     pub fn progress(self, callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a) -> Self {
         Self { progress: Callback::new(callback), ..self }
     }
+}
+
+impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Simulation<'a, F, S> {
+    /// Draws another ensemble or setting, at its own dimensions.
+    pub fn on<T: Setting>(self, setting: T) -> Simulation<'a, F, T> {
+        let Self { sigma, trials, seed, progress, .. } = self;
+        Simulation { sigma, setting, trials, seed, progress }
+    }
 
     /// Draws the matrices and pools their spectra.
     ///
@@ -81,7 +101,19 @@ impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Simulation<'a, F, S> {
     ///
     /// As for [`Setting::pooled_spectrum`].
     pub fn run(self) -> Result<Spectrum> {
-        let key = ChaCha8Rng::seed_from_u64(self.seed).next_u64();
+        let key = self.key();
         pool(&self.setting, self.sigma, self.trials, key, self.progress)
+    }
+}
+
+impl<F: Fn(f64, f64) -> f64 + Sync> Simulation<'_, F, &Pair> {
+    /// Draws the pairs of matrices and pools the spectra that σ makes of them.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Pair::pooled_spectrum`].
+    pub fn run(self) -> Result<Spectrum> {
+        let key = self.key();
+        self.setting.pool(&self.sigma, self.trials, key, self.progress)
     }
 }

@@ -22,13 +22,15 @@ use run::Run;
 
 use crate::ensemble::Goe;
 use crate::error::Result;
-use crate::experiment::{Claim, Subject};
+use crate::experiment::{Claim, Experiment, OfPair, Subject};
 pub use crate::experiment::{Moment, Outlier, Quantity};
-use crate::model::equivalent_model;
+use crate::model::{EquivalentModel, equivalent_model};
 use crate::progress::{Callback, Progress};
-use crate::setting::Convergence;
+use crate::setting::{Convergence, Pair};
 
 /// Starts a check of σ. By default it tests σ's own model on a GOE, to 2% at 99% confidence.
+///
+/// For a σ of two arguments, start with [`Pair::check`].
 ///
 /// ```
 /// use gep::{EquivalentModel, Verdict, activation::tanh};
@@ -40,12 +42,22 @@ use crate::setting::Convergence;
 /// # Ok::<(), gep::Error>(())
 /// ```
 pub fn check<'a, F: Fn(f64) -> f64 + Sync>(sigma: F) -> Check<'a, F, Goe> {
-    Check {
-        sigma,
-        subject: crate::simulate::default_ensemble(),
-        claim: None,
-        options: Options::default(),
-        progress: Callback::default(),
+    Check::new(sigma, crate::simulate::default_ensemble())
+}
+
+impl Pair {
+    /// Starts a check of σ(x, y) on this pair, with the options and defaults of [`check()`].
+    ///
+    /// ```
+    /// use gep::{Goe, Verdict, setting::{Pair, PairModel}};
+    ///
+    /// let pair = Pair::new(Goe::new(500)?, Goe::new(500)?)?;
+    /// let swapped = PairModel::new(0.0, [2.0, 1.0], 0.0)?; // It has the right law.
+    /// assert_eq!(pair.check(|x, y| x + 2.0 * y).against(swapped).run()?.verdict(), Verdict::NotEquivalent);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    pub fn check<'a, F: Fn(f64, f64) -> f64 + Sync>(&self, sigma: F) -> Check<'a, F, &Self> {
+        Check::new(sigma, self)
     }
 }
 
@@ -65,15 +77,13 @@ impl<F, S> fmt::Debug for Check<'_, F, S> {
     }
 }
 
-impl<'a, F: Fn(f64) -> f64 + Sync, S: Subject> Check<'a, F, S> {
-    /// Checks on another ensemble, setting or [`Subject`]. Its dimensions count as ratios, except for given rows.
-    pub fn on<T: Subject>(self, subject: T) -> Check<'a, F, T> {
-        let Self { sigma, claim, options, progress, .. } = self;
-        Check { sigma, subject, claim, options, progress }
+impl<'a, F, S> Check<'a, F, S> {
+    fn new(sigma: F, subject: S) -> Self {
+        Self { sigma, subject, claim: None, options: Options::default(), progress: Callback::default() }
     }
 
-    /// Tests a claim instead of σ's own model: the mean, α and β of an [`EquivalentModel`](crate::EquivalentModel), or a
-    /// whole [`Law`](crate::Law) for the bulk.
+    /// Tests a claim instead of σ's own model: the mean, α and β of an [`EquivalentModel`], those of a
+    /// [`PairModel`](crate::setting::PairModel) for a pair, or a whole [`Law`](crate::Law) for the bulk.
     ///
     /// ```
     /// use gep::{Law, Verdict};
@@ -137,6 +147,14 @@ impl<'a, F: Fn(f64) -> f64 + Sync, S: Subject> Check<'a, F, S> {
     pub fn progress(self, callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a) -> Self {
         Self { progress: Callback::new(callback), ..self }
     }
+}
+
+impl<'a, F: Fn(f64) -> f64 + Sync, S: Subject> Check<'a, F, S> {
+    /// Checks on another ensemble, setting or [`Subject`]. Its dimensions count as ratios, except for given rows.
+    pub fn on<T: Subject>(self, subject: T) -> Check<'a, F, T> {
+        let Self { sigma, claim, options, progress, .. } = self;
+        Check { sigma, subject, claim, options, progress }
+    }
 
     /// Draws matrices until the verdict is settled or the budget ends.
     ///
@@ -148,12 +166,30 @@ impl<'a, F: Fn(f64) -> f64 + Sync, S: Subject> Check<'a, F, S> {
         self.options.validate()?;
         let experiment = self.subject.experiment(&self.sigma, self.claim)?;
         let model = experiment.model().map_or_else(|| equivalent_model(&self.sigma), Ok)?;
-
-        let mut run = Run::new(&*experiment, self.options, self.progress)?;
-        let outcome = match run.plan.convergence {
-            Convergence::Limit { rate, least_size } => limit::decide(&mut run, rate, least_size)?,
-            Convergence::FixedSize => fixed::decide(&mut run)?,
-        };
-        Report::new(&run, outcome, model)
+        judge(&*experiment, model, self.options, self.progress)
     }
+}
+
+impl<F: Fn(f64, f64) -> f64 + Sync> Check<'_, F, &Pair> {
+    /// Draws pairs of matrices until the verdict is settled or the budget ends.
+    ///
+    /// # Errors
+    ///
+    /// An option is out of range; the claim has one slope; or as for [`Pair::equivalent_model`].
+    pub fn run(self) -> Result<Report> {
+        self.options.validate()?;
+        let experiment = OfPair::new(self.subject, &self.sigma, self.claim)?;
+        let model = experiment.model().expect("a pair's experiment tests a model");
+        judge(&experiment, model, self.options, self.progress)
+    }
+}
+
+/// Runs an experiment to its verdict.
+fn judge(experiment: &dyn Experiment, model: EquivalentModel, options: Options, progress: Callback) -> Result<Report> {
+    let mut run = Run::new(experiment, options, progress)?;
+    let outcome = match run.plan.convergence {
+        Convergence::Limit { rate, least_size } => limit::decide(&mut run, rate, least_size)?,
+        Convergence::FixedSize => fixed::decide(&mut run)?,
+    };
+    Report::new(&run, outcome, model)
 }

@@ -12,18 +12,20 @@ mod evidence;
 mod fits;
 mod ideal;
 mod of_setting;
+mod pair;
 mod quantity;
 mod twin;
 mod windows;
 
 pub use evidence::{Evidence, Moment, Outlier};
+pub(crate) use pair::OfPair;
 pub use quantity::{Expected, Observation, Quantity};
 use rand::Rng;
 
 use crate::error::Result;
 use crate::law::Law;
 use crate::model::EquivalentModel;
-use crate::setting::Convergence;
+use crate::setting::{Convergence, PairModel};
 
 /// Something that σ can be checked on.
 pub trait Subject {
@@ -47,11 +49,19 @@ pub enum Claim {
     Coefficients(EquivalentModel),
     /// The limit law of the bulk.
     Law(Law),
+    /// A mean, two slopes and a β, for a [`Pair`](crate::setting::Pair).
+    Pair(PairModel),
 }
 
 impl From<EquivalentModel> for Claim {
     fn from(model: EquivalentModel) -> Self {
         Self::Coefficients(model)
+    }
+}
+
+impl From<PairModel> for Claim {
+    fn from(model: PairModel) -> Self {
+        Self::Pair(model)
     }
 }
 

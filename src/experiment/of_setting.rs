@@ -7,7 +7,7 @@ use super::entrywise::Entrywise;
 use super::twin::Twin;
 use super::{Claim, Experiment, Subject};
 use crate::ensemble::stream;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::law::Law;
 use crate::linalg::{self, flat};
 use crate::matrix::Symmetric;
@@ -85,6 +85,12 @@ pub(super) fn claimed_model(
         Some(Claim::Law(law)) => {
             let with_outliers = own.clone();
             (own.with_prediction(law.clone(), move |size| with_outliers.outliers(size)), Some(law))
+        }
+        Some(Claim::Pair(_)) => {
+            return Err(Error::Unsupported {
+                request: "a model with two slopes as the claim about a σ of one argument",
+                reason: "it belongs to a pair; use `Pair::check`",
+            });
         }
     })
 }

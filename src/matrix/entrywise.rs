@@ -1,11 +1,11 @@
-//! A function applied to each entry.
+//! A function applied to each entry of a matrix, or to each pair of entries of two.
 
 use rayon::prelude::*;
 
 use super::Symmetric;
-use crate::error::{Error, Result};
+use crate::error::{self, Error, Result};
 use crate::linalg;
-use crate::sigma::SyncBatch;
+use crate::sigma::{Batch, SyncBatch};
 
 /// What an entrywise map does with the diagonal.
 #[derive(Clone, Copy)]
@@ -13,6 +13,9 @@ enum Diagonal {
     Mapped,
     Zero,
 }
+
+/// Takes a row's index, writes its entries, and may use a scratch row of the same length.
+type RowWriter<'a> = &'a (dyn Fn(usize, &mut [f64], &mut [f64]) -> Result<()> + Sync);
 
 /// The least number of rows that repays a job of its own.
 const JOB_ROWS: usize = 64;
@@ -45,18 +48,22 @@ impl Symmetric {
     }
 
     fn map_scaled(&self, sigma: SyncBatch, diagonal: Diagonal) -> Result<Self> {
+        self.map_lower(&*self.unscaling(), sigma, (self.size() as f64).sqrt(), diagonal)
+    }
+
+    /// The map from an entry to √N times it.
+    fn unscaling(&self) -> Box<dyn Batch + Sync + '_> {
         let root = (self.size() as f64).sqrt();
         if self.levels.is_empty() {
-            return self.map_lower(&move |entry| round_off(entry * root), sigma, root, diagonal);
+            return Box::new(move |entry: f64| round_off(entry * root));
         }
 
         // Look each entry up among the values of its discrete law, so that σ sees that value exactly.
         let scaled: Vec<f64> = self.levels.iter().map(|level| level / root).collect();
-        let level = |entry: f64| match scaled.binary_search_by(|level| level.total_cmp(&entry)) {
+        Box::new(move |entry: f64| match scaled.binary_search_by(|level| level.total_cmp(&entry)) {
             Ok(index) => self.levels[index],
             Err(_) => round_off(entry * root),
-        };
-        self.map_lower(&level, sigma, root, diagonal)
+        })
     }
 
     /// σ(Xᵢⱼ), entry by entry. The entries of a Wigner matrix are small, so this sees σ only near 0.
@@ -68,25 +75,95 @@ impl Symmetric {
         self.map_lower(&|entry| entry, &sigma, 1.0, Diagonal::Mapped)
     }
 
+    /// σ(√N·X, √N·Y)/√N, entry by entry, where Y is `other`. σ sees the entries as in [`Self::entrywise_scaled`].
+    ///
+    /// ```
+    /// use gep::{Symmetric, ndarray::Array2};
+    ///
+    /// let x = Symmetric::from_array(&Array2::from_elem((4, 4), 1.5))?;
+    /// let y = Symmetric::from_array(&Array2::eye(4))?;
+    /// assert_eq!(x.entrywise_scaled_with(&y, |x, y| x * y)?, y.times(3.0)?);
+    /// assert_eq!(x.entrywise_unscaled_with(&y, |x, y| x * y)?, y.times(1.5)?);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The sizes differ, or σ is not finite on a pair of entries.
+    pub fn entrywise_scaled_with(&self, other: &Self, sigma: impl Fn(f64, f64) -> f64 + Sync) -> Result<Self> {
+        self.zip_scaled(other, sigma, Diagonal::Mapped)
+    }
+
+    /// [`Self::entrywise_scaled_with`] with a zero diagonal, on which σ is never called.
+    pub(crate) fn off_diagonal_scaled_with(
+        &self,
+        other: &Self,
+        sigma: impl Fn(f64, f64) -> f64 + Sync,
+    ) -> Result<Self> {
+        self.zip_scaled(other, sigma, Diagonal::Zero)
+    }
+
+    /// σ(Xᵢⱼ, Yᵢⱼ), entry by entry, where Y is `other`.
+    ///
+    /// # Errors
+    ///
+    /// The sizes differ, or σ is not finite on a pair of entries.
+    pub fn entrywise_unscaled_with(&self, other: &Self, sigma: impl Fn(f64, f64) -> f64 + Sync) -> Result<Self> {
+        let unchanged: SyncBatch = &|entry| entry;
+        self.zip_lower(other, [unchanged; 2], sigma, 1.0, Diagonal::Mapped)
+    }
+
+    fn zip_scaled(&self, other: &Self, sigma: impl Fn(f64, f64) -> f64 + Sync, diagonal: Diagonal) -> Result<Self> {
+        self.zip_lower(other, [&*self.unscaling(), &*other.unscaling()], sigma, (self.size() as f64).sqrt(), diagonal)
+    }
+
     /// σ(input(entry))/divisor, with σ called once for each entry of the lower triangle.
     fn map_lower(&self, input: SyncBatch, sigma: SyncBatch, divisor: f64, diagonal: Diagonal) -> Result<Self> {
-        let size = self.size();
+        let mapped = Self::from_rows(self.size(), diagonal, &|row, outputs, inputs| {
+            input.map(inputs, &self.row(row)[..outputs.len()]);
+            map_row(outputs, inputs, sigma, divisor, (row, 0))
+        })?;
+        Ok(mapped.derived_from(self))
+    }
+
+    /// The same for two matrices, each with its own map to σ's input.
+    fn zip_lower(
+        &self,
+        other: &Self,
+        inputs: [SyncBatch; 2],
+        sigma: impl Fn(f64, f64) -> f64 + Sync,
+        divisor: f64,
+        diagonal: Diagonal,
+    ) -> Result<Self> {
+        error::same_size("the size of the second matrix", self.size(), other.size())?;
+        let mapped = Self::from_rows(self.size(), diagonal, &|row, outputs, seconds| {
+            inputs[0].map(outputs, &self.row(row)[..seconds.len()]);
+            inputs[1].map(seconds, &other.row(row)[..outputs.len()]);
+            outputs.iter_mut().zip(seconds).for_each(|(entry, y)| *entry = sigma(*entry, *y) / divisor);
+
+            let failure = outputs.iter().position(|value| !value.is_finite());
+            failure.map_or(Ok(()), |column| Err(Error::NonFiniteEntry { row, column, value: outputs[column] }))
+        })?;
+        Ok(mapped.derived_from(if other.rounding > self.rounding { other } else { self }))
+    }
+
+    /// The matrix whose lower triangle is written row by row, in parallel. The error is that of the first row that fails.
+    fn from_rows(size: usize, diagonal: Diagonal, write: RowWriter) -> Result<Self> {
         let mut entries = linalg::zeros(size, size)?;
 
-        let map = |inputs: &mut Vec<f64>, (row, outputs): (usize, &mut [f64])| {
+        let write_row = |scratch: &mut Vec<f64>, (row, outputs): (usize, &mut [f64])| {
             let length = match diagonal {
                 Diagonal::Mapped => row + 1,
                 Diagonal::Zero => row,
             };
-            input.map(inputs, &self.row(row)[..length]);
-            map_row(&mut outputs[..length], &inputs[..length], sigma, divisor, (row, 0)).err()
+            write(row, &mut outputs[..length], &mut scratch[..length]).err()
         };
         let rows = linalg::flat_mut(&mut entries).par_chunks_mut(size).enumerate().with_min_len(JOB_ROWS);
-        let first_failure = rows.map_init(|| vec![0.0; size], map).find_map_first(|failure| failure);
+        let first_failure = rows.map_init(|| vec![0.0; size], write_row).find_map_first(|failure| failure);
 
         match first_failure {
             Some(error) => Err(error),
-            None => Ok(Self::from_lower(entries, Vec::new()).derived_from(self)),
+            None => Ok(Self::from_lower(entries, Vec::new())),
         }
     }
 }

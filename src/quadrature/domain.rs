@@ -74,7 +74,7 @@ impl Domain {
     }
 
     /// The same domain on far fewer panels: enough to show poles and growth, but not narrow features.
-    pub(super) fn coarse(mut self) -> Self {
+    pub(crate) fn coarse(mut self) -> Self {
         /// This many of the first panels become one.
         const MERGED: usize = 8;
         /// By here, a power of x that falls only a little faster than 1/x has visibly fallen.

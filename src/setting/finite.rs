@@ -8,7 +8,12 @@ const MOST_LOST: f64 = 0.1;
 
 /// Refuses a σ whose variance lies in entries so large that they leave the bulk of a matrix of this size.
 pub(super) fn refuse_rare_entries(model: &EquivalentModel, size: f64) -> Result<()> {
-    if model.nodes().is_none_or(|nodes| Tail::new(nodes, 0.0).lost_share(size) <= MOST_LOST) {
+    model.nodes().map_or(Ok(()), |nodes| refuse_heavy_tail(&Tail::new(nodes, 0.0), size))
+}
+
+/// The same, from the tail of σ's entries.
+pub(super) fn refuse_heavy_tail(tail: &Tail, size: f64) -> Result<()> {
+    if tail.lost_share(size) <= MOST_LOST {
         return Ok(());
     }
     Err(Error::Unsupported {

@@ -52,7 +52,7 @@ impl Invariant {
     }
 
     /// The eigenvalues at a size, less their mean.
-    fn centred_eigenvalues(&self, size: usize) -> Result<Vec<f64>> {
+    pub(super) fn centred_eigenvalues(&self, size: usize) -> Result<Vec<f64>> {
         let mut values = resample(&self.centred, size)?;
         let resampled = Law::empirical(&values)?;
         if size != self.size && resampled.variance() > 0.0 {
@@ -61,6 +61,16 @@ impl Invariant {
             values.iter_mut().for_each(|value| *value = stretch * (*value - mean));
         }
         Ok(values)
+    }
+
+    /// Draws X at a size.
+    pub(super) fn sample<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Symmetric> {
+        let rotation = Haar::new(size)?.try_sample(rng)?;
+        let mut scaled = linalg::copy(&rotation)?;
+        scaled *= &aview1(&self.centred_eigenvalues(size)?);
+        let mut x = linalg::symmetric_product(1.0, scaled.view(), rotation.view())?;
+        x.diag_mut().mapv_inplace(|entry| entry + self.mean);
+        Symmetric::from_computed(x)
     }
 
     /// The law of α·(X less its mean) at a size without its isolated eigenvalues, and the outliers that those give.
@@ -87,7 +97,7 @@ impl Invariant {
     }
 
     /// The fourth free cumulant of the standardised eigenvalues plays the part that n/d plays for a kernel.
-    fn dependence(&self) -> Dependence {
+    pub(super) fn dependence(&self) -> Dependence {
         let fourth_cumulant = self.moment(4) - 2.0;
         Dependence {
             skewness: self.moment(3),
@@ -104,12 +114,7 @@ impl Setting for Invariant {
     }
 
     fn inputs<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Inputs> {
-        let rotation = Haar::new(size)?.try_sample(rng)?;
-        let mut scaled = linalg::copy(&rotation)?;
-        scaled *= &aview1(&self.centred_eigenvalues(size)?);
-        let mut x = linalg::symmetric_product(1.0, scaled.view(), rotation.view())?;
-        x.diag_mut().mapv_inplace(|entry| entry + self.mean);
-        Symmetric::from_computed(x).map(Inputs::ZeroDiagonal)
+        self.sample(size, rng).map(Inputs::ZeroDiagonal)
     }
 
     fn input_law(&self) -> (Entries, f64) {

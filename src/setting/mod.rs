@@ -2,6 +2,7 @@
 //!
 //! A [`Setting`] says what σ is applied to. [`Goe`](crate::Goe) and [`Wigner`](crate::Wigner) are settings, and so are
 //! [`Invariant`], [`InnerProductKernel`] and [`RandomFeatures`].
+//! A [`Pair`] has the same calls for a σ of two matrices.
 //!
 //! ```
 //! use gep::setting::{Data, RandomFeatures};
@@ -30,6 +31,7 @@ mod kernel;
 mod low_rank;
 mod network;
 mod norms;
+mod pair;
 mod pool;
 mod profile;
 mod resize;
@@ -49,6 +51,8 @@ pub(crate) use inputs::{gram_spectrum, map_entries};
 pub use invariant::Invariant;
 pub use kernel::InnerProductKernel;
 pub use network::{Layer, Network, TangentKernel};
+pub(crate) use pair::{Binary, Parts, Plane};
+pub use pair::{Operand, Pair, PairModel};
 pub(crate) use pool::pool;
 pub use profile::Profile;
 pub use spiked::{Spike, Spiked, SpikedSample};

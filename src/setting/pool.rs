@@ -32,11 +32,21 @@ pub(super) fn draw_spectra(
     progress: Callback,
 ) -> Result<Vec<Spectrum>> {
     let size = setting.size();
-    error::count("the number of trials", count, MAX_EIGENVALUES / size.max(LEAST_ROOM))?;
-
     #[expect(clippy::redundant_closure, reason = "a call through `&sigma` is not inlined, so not vectorised")]
     let trial = |index| setting.sample_nonlinear(|x| sigma(x), &mut stream(key, index))?.spectrum();
+    spectra_of(trial, count, size, setting.footprint(size), progress)
+}
+
+/// Runs `count` trials that each give `size` eigenvalues, and whose largest array has `footprint` entries.
+pub(super) fn spectra_of(
+    trial: impl Fn(usize) -> Result<Spectrum> + Sync,
+    count: usize,
+    size: usize,
+    footprint: usize,
+    progress: Callback,
+) -> Result<Vec<Spectrum>> {
+    error::count("the number of trials", count, MAX_EIGENVALUES / size.max(LEAST_ROOM))?;
     let mut trials = Trials::new(progress);
     trials.plan(count);
-    trials.run(0..count, setting.footprint(size), trial)
+    trials.run(0..count, footprint, trial)
 }

@@ -48,9 +48,14 @@ impl Dependence {
 
     /// The law of the bulk of the real matrix. Its zero diagonal lacks σ's mean, which shifts the bulk by −a₀/√N.
     pub(super) fn law_with_mean(self, parts: Coefficients, linear: &Law, size: usize) -> Result<Law> {
-        let directions = size as f64 / self.norm_fluctuation.max(1.0);
-        finite::refuse_few_inputs(directions, LEAST_DIRECTIONS.max((size as f64 / MOST_SQUARES).sqrt()))?;
+        self.refuse_few_directions(size)?;
         self.finite_law(parts, linear, size)?.affine(1.0, -parts.mean / (size as f64).sqrt())
+    }
+
+    /// Refuses an X whose variance lies in too few directions for a law of this size.
+    pub(super) fn refuse_few_directions(self, size: usize) -> Result<()> {
+        let directions = size as f64 / self.norm_fluctuation.max(1.0);
+        finite::refuse_few_inputs(directions, LEAST_DIRECTIONS.max((size as f64 / MOST_SQUARES).sqrt()))
     }
 
     /// The law at a size, with the entries' mean removed, given the law of α·(X less its mean).

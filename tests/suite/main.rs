@@ -23,6 +23,7 @@ mod numeric_laws;
 mod outliers;
 mod own_data;
 mod own_labels;
+mod pairs;
 #[cfg(feature = "plot")]
 mod plots;
 mod predictions;
