@@ -260,7 +260,9 @@ impl Law {
         };
 
         match stage {
-            Stage::Covariance { ratio } if cleaned.is_numeric() => return cleaned.numeric_product(Side::Covariance, ratio),
+            Stage::Covariance { ratio } if cleaned.is_numeric() => {
+                return cleaned.numeric_product(Side::Covariance, ratio);
+            }
             Stage::Gram { ratio } if cleaned.is_numeric() => {
                 return cleaned.numeric_product(Side::Gram, ratio.recip())?.affine(ratio, 0.0);
             }

@@ -103,7 +103,8 @@ fn free_poisson_laws_add_their_rates() {
 fn cusps_and_nearly_closed_gaps_are_resolved() {
     // A semicircle as a chain does not take the exact map. The gap closes at variance 1.
     let signs = Law::empirical(&[-1.0, 1.0]).unwrap();
-    let nearly_semicircle = |variance: f64| Law::point_mass(0.0).unwrap().add_marchenko_pastur(variance, 1e-13).unwrap();
+    let nearly_semicircle =
+        |variance: f64| Law::point_mass(0.0).unwrap().add_marchenko_pastur(variance, 1e-13).unwrap();
     for variance in [1e-10, 0.99, 0.9999, 1.0, 1.0001] {
         eprintln!("DEBUG cusp {variance}");
         let law = signs.add_free(&nearly_semicircle(variance)).unwrap();

@@ -32,8 +32,7 @@ pub fn conform(law: &Law, tolerance: f64) {
         );
     }
     let outside = Complex64::from(if low.is_finite() { -1.5 } else { 1.5 });
-    for z in [Complex64::new(0.3, 0.2), Complex64::new(-0.5, -0.4), outside, Complex64::new(1e4, 1.0)]
-    {
+    for z in [Complex64::new(0.3, 0.2), Complex64::new(-0.5, -0.4), outside, Complex64::new(1e4, 1.0)] {
         let part = |part: fn(Complex64) -> f64| law.expectation(|x| part((z - x / radius).inv())).unwrap();
         near_complex(
             radius * law.stieltjes(radius * z),

@@ -216,7 +216,8 @@ impl SelfConsistent for Fading {
 
     fn cdf(&self, unknowns: &[Complex64], z: Complex64) -> f64 {
         // On the turned ray a pivot's angle runs from 0 to beyond π.
-        let logarithm = |pivot: Complex64| pivot.ln() + if pivot.arg() < -1.0 { 2.0 * PI * Complex64::I } else { Complex64::ZERO };
+        let logarithm =
+            |pivot: Complex64| pivot.ln() + if pivot.arg() < -1.0 { 2.0 * PI * Complex64::I } else { Complex64::ZERO };
         let g = unknowns[0];
         1.0 - ((z * g).im + g.arg().abs() + self.mean(g, |_, pivot| logarithm(pivot)).im / self.ratio) / PI
     }
@@ -232,7 +233,8 @@ fn densities_without_edges_have_their_moments() {
     for ratio in [0.05, 0.5, 1.0, 3.0, 20.0_f64] {
         let exponential = [1.0, 2.0, 6.0];
         let log_normal = [1.0, 2.0, 3.0_f64].map(|order| (order * order / 8.0).exp());
-        for (equations, moments) in [(Fading::exponential(ratio), exponential), (Fading::log_normal(ratio), log_normal)] {
+        for (equations, moments) in [(Fading::exponential(ratio), exponential), (Fading::log_normal(ratio), log_normal)]
+        {
             let steps = equations.steps.clone();
             let law = Law::from_equations(equations).unwrap();
             eprintln!("DEBUG fading {ratio} {steps:?} {law}");
@@ -246,7 +248,10 @@ fn densities_without_edges_have_their_moments() {
             assert_eq!(law.support().1, f64::INFINITY);
             conform(&law, 1e-8);
 
-            let direct = Fading::new(|u| if moments == exponential { (u - u.exp()).exp() } else { (-2.0 * u * u).exp() * (2.0 / PI).sqrt() }, ratio);
+            let direct = Fading::new(
+                |u| if moments == exponential { (u - u.exp()).exp() } else { (-2.0 * u * u).exp() * (2.0 / PI).sqrt() },
+                ratio,
+            );
             for x in [0.96, 0.98, 0.999, 0.999_999].map(|probability| law.quantile(probability)) {
                 let solution = solve(&direct, x.into()).unwrap();
                 near(law.pdf(x), -solution[0].im / PI, 1e-9);
@@ -296,7 +301,8 @@ fn a_band_may_touch_its_atom_or_be_very_narrow() {
 
 #[test]
 fn a_wrong_outline_is_an_error() {
-    let with = |outline: Outline| Law::from_equations(Gram { outline, ..Gram::new(&Law::point_mass(1.0).unwrap(), 2.0) });
+    let with =
+        |outline: Outline| Law::from_equations(Gram { outline, ..Gram::new(&Law::point_mass(1.0).unwrap(), 2.0) });
     let atom = |mass: f64| vec![(0.0, mass)];
     assert!(with(Outline::new(-1.0, 6.0).with_atoms(atom(0.5))).is_ok());
 

@@ -46,7 +46,9 @@ impl Operand {
         let (low, high) = self.law.extent();
         match &self.moments {
             None => self.excess_from_nodes(omega),
-            Some(moments) if (omega - self.mean).norm() > FAR * (high - low) => self.excess_from_moments(moments, omega),
+            Some(moments) if (omega - self.mean).norm() > FAR * (high - low) => {
+                self.excess_from_moments(moments, omega)
+            }
             Some(_) => self.excess_from_transform(omega),
         }
     }
@@ -148,7 +150,9 @@ impl Operand {
         if let Some(part) = &self.law.0.continuous
             && let Shape::Numeric(numeric) = &*part.shape
         {
-            numeric.visit_nodes((omega - part.shift) / part.scale, &mut |x, mass| visit(part.scale * x + part.shift, mass));
+            numeric.visit_nodes((omega - part.shift) / part.scale, &mut |x, mass| {
+                visit(part.scale * x + part.shift, mass)
+            });
         }
     }
 }
