@@ -1,17 +1,20 @@
 //! The checker's error rates: `cargo bench --bench verdicts`.
 //!
-//! Arguments after `--` choose a part (`wigner`, `slow` or `sweep`), `only=TEXT` and `seeds=N` for the fixed cases, and `budget=W` for
-//! each check of the sweep.
+//! Arguments after `--` choose a part (`wigner`, `slow`, `sweep` or `structure`). `only=TEXT` picks rows by name, `seeds=N` sets
+//! the seeds of the fixed cases, and `budget=W` the budget of each check of the sweep.
 
 mod cases;
 mod networks;
+mod pairs;
+mod profiles;
 mod rows;
+mod structure;
 mod sweep;
 
 use std::process::ExitCode;
 use std::time::Instant;
 
-use cases::Kind;
+use cases::{Kind, Named};
 use gep::{Report, Result, Verdict};
 use rows::{Promise, Row};
 use sweep::Case;
@@ -97,8 +100,35 @@ fn sweep() -> Result<bool> {
     Ok(refuted + confirmed == 0 && covering as f64 >= LEAST_COVERAGE * with_intervals.len() as f64)
 }
 
+/// Runs the random networks, profiles and pairs, and says whether no verdict was wrong.
+fn structure() -> bool {
+    let wanted: String = argument("only").unwrap_or_default();
+    let mut table =
+        String::from("| Cases | `Equivalent` | `NotEquivalent` | `Inconclusive` | Error |\n|---|---|---|---|---|");
+    let mut all_kept = true;
+    for group in structure::GROUPS.iter().filter(|group| group.name.contains(&wanted)) {
+        let mut reports = Vec::new();
+        for index in 0..group.cases {
+            match (group.check)(index) {
+                Ok(Named { name, value: report }) => {
+                    if report.verdict() != group.right {
+                        println!("- {}, {index}, {name}: {:?}, {:?}", group.name, report.verdict(), report.reason());
+                        all_kept &= report.verdict() == Verdict::Inconclusive;
+                    }
+                    reports.push(report);
+                }
+                Err(error) => println!("- {}, {index}: {error}", group.name),
+            }
+        }
+        let errors = group.cases - reports.len() as u64;
+        table += &format!("\n| {} | {} | {errors} |", group.name, cells(&reports.iter().collect::<Vec<_>>()));
+    }
+    println!("\n{table}");
+    all_kept
+}
+
 fn main() -> Result<ExitCode> {
-    const PARTS: [&str; 3] = ["wigner", "slow", "sweep"];
+    const PARTS: [&str; 4] = ["wigner", "slow", "sweep", "structure"];
     let is_named = |part: &str| std::env::args().any(|argument| argument == part);
     let wants = |part: &str| is_named(part) || !PARTS.into_iter().any(is_named);
 
@@ -113,6 +143,9 @@ fn main() -> Result<ExitCode> {
     }
     if wants("sweep") {
         all_kept &= sweep()?;
+    }
+    if wants("structure") {
+        all_kept &= structure();
     }
     println!("\nTook {:.0?}", start.elapsed());
     Ok(if all_kept { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -7,12 +7,11 @@ use gep::rand::{RngExt, rngs::ChaCha8Rng};
 use gep::setting::{Invariant, Operand, Pair, PairModel};
 use gep::{Goe, Law, Report, Result, prelude::*};
 
+use super::cases::Named;
+use super::sweep::{FALSE_GAPS, TOLERANCE};
+
 /// The pair's own size. The checker resamples the spectra.
 const SIZE: usize = 512;
-/// The checker's default.
-const TOLERANCE: f64 = 0.02;
-/// A false claim's limiting gap is between these multiples of the tolerance.
-const FALSE_GAPS: std::ops::Range<f64> = 2.05..4.0;
 /// The 95% quantile of a semicircle of variance 1, which is the outermost that the checker judges.
 const OUTER_QUANTILE: f64 = 1.61;
 
@@ -32,15 +31,15 @@ const FUNCTIONS: [(&str, Function); 10] = [
 ];
 
 /// σ's own model.
-pub fn true_model(seed: u64) -> Result<(String, Report)> {
+pub fn true_model(seed: u64) -> Result<Named<Report>> {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let case = Case::draw(&mut rng)?;
     let report = case.pair.check(|x, y| case.sigma(x, y)).seed(rng.random()).run()?;
-    Ok((case.name, report))
+    Ok(Named { name: case.name, value: report })
 }
 
 /// A claim that is wrong in the slopes, in β, in the mean or in the law. The four take turns.
-pub fn false_claim(seed: u64) -> Result<(String, Report)> {
+pub fn false_claim(seed: u64) -> Result<Named<Report>> {
     let mut rng = ChaCha8Rng::seed_from_u64(!seed);
     let case = Case::draw(&mut rng)?;
     let sigma = |x, y| case.sigma(x, y);
@@ -60,7 +59,7 @@ pub fn false_claim(seed: u64) -> Result<(String, Report)> {
         2 => ("mean", check.against(PairModel::new(own.mean() + gap, own.slopes(), own.beta())?)),
         _ => ("law", check.against(own.law().affine(1.0 - share, 0.0)?)),
     };
-    Ok((format!("{}; wrong {wrong} by {:.1}%", case.name, 100.0 * share), check.run()?))
+    Ok(Named { name: format!("{}; wrong {wrong} by {:.1}%", case.name, 100.0 * share), value: check.run()? })
 }
 
 struct Case {

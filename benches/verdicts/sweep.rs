@@ -7,9 +7,9 @@ use gep::{EquivalentModel, Error, Law, Report, Result};
 use super::cases::{self, Kind, Named, Sigma};
 
 /// The checker's default.
-const TOLERANCE: f64 = 0.02;
+pub const TOLERANCE: f64 = 0.02;
 /// A false claim's limiting gap is between these multiples of the tolerance.
-const FALSE_GAPS: std::ops::Range<f64> = 2.05..4.0;
+pub const FALSE_GAPS: std::ops::Range<f64> = 2.05..4.0;
 
 pub struct Case {
     pub kind: Kind,
