@@ -273,7 +273,8 @@ impl Setting for Network {
         gram(&self.features(&sigma, size, Manner::Plain, rng)?)
     }
 
-    /// The neurons' offsets are spread evenly over their law, and the norms of samples and neurons are fixed.
+    /// The neurons' offsets are spread evenly over their law, the norms of samples and neurons are fixed, and the
+    /// outlier is kept apart from the bulk.
     fn sample_steadily<R: Rng + ?Sized>(
         &self,
         sigma: impl Fn(f64) -> f64 + Sync,
@@ -281,7 +282,7 @@ impl Setting for Network {
         rng: &mut R,
     ) -> Result<Symmetric> {
         linalg::check_shape(size, size)?;
-        gram(&self.features(&sigma, size, Manner::Steady, rng)?)
+        steady::decoupled_kernel(self.features(&sigma, size, Manner::Steady, rng)?)
     }
 
     /// The last layer's outputs, with one row a sample.

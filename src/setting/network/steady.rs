@@ -9,6 +9,9 @@ use ndarray::{Array1, Array2, Axis};
 use statrs::function::erf::erfc_inv;
 
 use super::Layer;
+use crate::error::Result;
+use crate::matrix::Symmetric;
+use crate::setting::inputs::gram;
 
 /// Gives every row of random data this mean square.
 pub(super) fn rows(rows: &mut Array2<f64>, mean_square: f64) {
@@ -51,4 +54,14 @@ pub(super) fn fix_norms(layer: &Layer, preactivations: &mut Array2<f64>, rows: &
     let factor = |squares: f64| if squares > 0.0 { (expected / squares).sqrt() } else { 1.0 };
     *preactivations *= &preactivations.pow2().sum_axis(Axis(0)).mapv(factor);
     *preactivations += &offsets;
+}
+
+/// The kernel of some features, without the terms that couple their mean to the rest.
+///
+/// Those have rank 2. They push the bulk's top eigenvalues down by up to one rank, which is far where the density is low.
+pub(super) fn decoupled_kernel(mut features: Array2<f64>) -> Result<Symmetric> {
+    let mean = mean_row(&features);
+    features -= &mean;
+    let common = mean.dot(&mean) / mean.len() as f64;
+    Symmetric::from_computed(gram(&features)?.into_array() + common)
 }
