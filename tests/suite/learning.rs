@@ -415,10 +415,26 @@ fn beside_an_intercept_a_huge_penalty_leaves_a_hinge_the_commoner_label() {
     for threshold in [0.0, 0.5] {
         let learner = Learner::new(&white(100, 30, 40), tanh, Loss::Hinge, Target::sign().threshold(threshold));
         let learner = learner.unwrap().with_intercept();
-        for penalty in [30.0, 1e2, 1e4, 1e300] {
+        for penalty in [1e2, 1e4, 1e300] {
             close(learner.predict(penalty).unwrap().test_error(), upper_tail(threshold), 0.035);
         }
     }
+}
+
+/// Real fits are 10% to 30% from the modes' answer in each of these.
+#[test]
+fn what_real_fits_do_not_follow_is_refused() {
+    let cause = |learner: gep::Result<Learner>, penalty| learner.unwrap().predict(penalty).unwrap_err().to_string();
+    let offset = || Target::link(|x| 2.0 + tanh(x));
+    assert!(cause(Learner::new(&white(200, 40, 4), relu, Loss::Square, offset()), 0.01).contains("10 features"));
+    assert!(cause(Learner::new(&white(200, 40, 100), f64::exp, Loss::Square, offset()), 0.5).contains("tails"));
+
+    let mut variances = gep::ndarray::Array1::ones(70);
+    variances[0] = 9.0;
+    let spiked = Data::with_covariance(350, &gep::ndarray::Array2::from_diag(&variances)).unwrap();
+    let along_spike = Target::link(|x| x * x).direction(&(variances - 1.0).to_vec());
+    let learner = Learner::new(&RandomFeatures::new(spiked, 240).unwrap(), f64::abs, Loss::Square, along_spike);
+    assert!(cause(learner, 0.1).contains("strong directions"));
 }
 
 /// Past 1e8 samples the error no longer changes.

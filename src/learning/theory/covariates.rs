@@ -45,6 +45,11 @@ impl Inputs {
         self.modes.iter().map(|mode| mode.count * mode.variance * mode.variance).sum::<f64>().recip()
     }
 
+    /// The share of the variance in one direction, averaged over the directions that the target lies in.
+    pub(super) fn weight_of_target(&self) -> f64 {
+        self.modes.iter().map(|mode| mode.share * mode.variance).sum()
+    }
+
     /// The modes of linear features that have this variance, and that see this share of ν.
     pub(super) fn linear_modes(&self, power: f64, share: f64) -> impl Iterator<Item = Mode> {
         self.modes.iter().map(move |mode| Mode { variance: power * mode.variance, share: share * mode.share, ..*mode })

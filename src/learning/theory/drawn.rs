@@ -22,6 +22,8 @@ pub(in crate::learning) struct Drawn {
     stack: Stack,
     /// d(ln of the variance of a link's nonlinear part)/d(ln Var ν).
     link_elasticity: f64,
+    /// The [weight](Inputs::weight_of_target) of the target's directions, if there is a covariance.
+    target_weight: Option<f64>,
     in_the_limit: Regime,
     /// An error if the data has too few directions.
     at_own_size: Result<Regime>,
@@ -60,7 +62,9 @@ impl Drawn {
             Kind::Link(link) => equivalent_model(&*link.0)?.coefficients().noise_elasticity,
             _ => 0.0,
         };
-        Ok(Self { stack, link_elasticity, in_the_limit, at_own_size })
+        let is_white = problem.data.covariance_law()?.atoms().len() == 1;
+        let target_weight = (!is_white).then(|| inputs.weight_of_target());
+        Ok(Self { stack, link_elasticity, target_weight, in_the_limit, at_own_size })
     }
 
     /// The variance of the features, which is the natural unit of the penalty.
@@ -92,6 +96,14 @@ impl Drawn {
         }
         let case = Case::new(regime, problem).at_finite_size();
         let errors = case.errors(penalty)?;
+        if self.stack.is_nonlinear() {
+            finite_size::refuse_uneven_features(problem, self.stack.last().excess_kurtosis, regime.directions)?;
+            if let Some(weight) = self.target_weight {
+                let quadratic = regime.signal.coefficients[2].powi(2) / errors.test_error;
+                finite_size::refuse_strong_target(weight, if problem.counts_wrong_signs() { 0.0 } else { quadratic })?;
+            }
+        }
+
         // A share of wrong signs is bounded, and hardly feels what follows.
         if problem.counts_wrong_signs() {
             case.refuse_chance_along_target(penalty, errors.test_error)?;

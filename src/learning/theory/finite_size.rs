@@ -13,6 +13,7 @@
 
 use super::square::Shrinkage;
 use crate::error::{Error, Result};
+use crate::learning::problem::Problem;
 
 /// The least effective dimension of nonlinear features: of normal data, and of data on a sphere.
 const LEAST_DIRECTIONS: f64 = 20.0;
@@ -25,6 +26,42 @@ const MOST_OF_PEAK: f64 = 0.04;
 pub(super) fn refuse_few_directions(directions: f64, is_spherical: bool) -> Result<()> {
     let least = if is_spherical { LEAST_ON_SPHERE } else { LEAST_DIRECTIONS };
     if directions.round() >= least { Ok(()) } else { Err(Error::TooFewInputs { directions, least }) }
+}
+
+/// Refuses features that are far from normal vectors at this size: very few of them, or a σ with heavy tails.
+///
+/// `excess_kurtosis` is σ's. Its rare large values make some samples and some features much longer than the others.
+pub(super) fn refuse_uneven_features(problem: &Problem, excess_kurtosis: f64, directions: f64) -> Result<()> {
+    const LEAST_WIDTH: usize = 10;
+    const MOST_SPREAD: f64 = 0.17;
+
+    let reason = if problem.width.is_some_and(|width| width < LEAST_WIDTH) {
+        "with fewer than 10 features, the error depends on the draw of each; `simulate` gives the answer"
+    } else if excess_kurtosis * (directions.recip() + (problem.rank() as f64).recip()) > MOST_SPREAD {
+        "σ's tails are too heavy for so few samples, inputs or features; `simulate` gives the answer"
+    } else {
+        return Ok(());
+    };
+    Err(Error::Unsupported { request: "a prediction at this size", reason })
+}
+
+/// Refuses a target that lies along a few strong directions of a covariance. Their square is then much of a sample's norm,
+/// which nonlinear features see, and is far from a normal mode.
+///
+/// `weight` is the share of the data's variance in one such direction. `quadratic` is the variance of the link's quadratic
+/// part over the predicted error.
+pub(super) fn refuse_strong_target(weight: f64, quadratic: f64) -> Result<()> {
+    const MOST_WEIGHT: f64 = 0.07;
+    const MOST_OF_QUADRATIC: f64 = 0.02;
+
+    if weight <= MOST_WEIGHT && weight * quadratic <= MOST_OF_QUADRATIC {
+        return Ok(());
+    }
+    Err(Error::Unsupported {
+        request: "a prediction for this covariance and target",
+        reason: "the target lies along a few strong directions, so that it shows in the samples' norms; `simulate` gives \
+                 the answer",
+    })
 }
 
 /// The powers a and b above.
