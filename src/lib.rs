@@ -73,7 +73,7 @@ pub use ensemble::{Entries, Goe, Haar, Streamed, TridiagonalGoe, Wigner};
 pub use error::{Error, Result};
 pub use estimate::Estimate;
 pub use law::Law;
-pub use linalg::{Backend, MAX_SIZE, backend};
+pub use linalg::{Backend, MAX_SIZE, Precision, backend};
 pub use matrix::{FnOperator, Operator, Symmetric};
 pub use model::{Coefficients, Dimensions, EquivalentModel, RowKernel, equivalent_model};
 pub use num_complex::Complex64;

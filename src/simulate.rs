@@ -7,8 +7,9 @@ use rand::{Rng, SeedableRng, rngs::ChaCha8Rng};
 
 use crate::ensemble::Goe;
 use crate::error::Result;
+use crate::linalg::Precision;
 use crate::progress::{Callback, Progress};
-use crate::setting::{Pair, Setting, pool};
+use crate::setting::{Pair, Pool, Setting};
 use crate::spectrum::Spectrum;
 
 const DEFAULT_SIZE: usize = 1024;
@@ -47,50 +48,63 @@ impl Pair {
 pub struct Simulation<'a, F, S> {
     sigma: F,
     setting: S,
-    trials: usize,
-    seed: u64,
-    progress: Callback<'a>,
+    pool: Pool<'a>,
 }
 
 impl<F, S> fmt::Debug for Simulation<'_, F, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Simulation").field("trials", &self.trials).field("seed", &self.seed).finish_non_exhaustive()
+        f.debug_struct("Simulation").field("pool", &self.pool).finish_non_exhaustive()
     }
 }
 
 impl<'a, F, S> Simulation<'a, F, S> {
     fn new(sigma: F, setting: S) -> Self {
-        Self { sigma, setting, trials: DEFAULT_TRIALS, seed: 0, progress: Callback::default() }
-    }
-
-    /// What names the trials' streams.
-    fn key(&self) -> u64 {
-        ChaCha8Rng::seed_from_u64(self.seed).next_u64()
+        Self { sigma, setting, pool: Pool::new(DEFAULT_TRIALS, &mut ChaCha8Rng::seed_from_u64(0)) }
     }
 
     /// The number of independent draws. The default is 16.
-    pub fn trials(self, trials: usize) -> Self {
-        Self { trials, ..self }
+    pub fn trials(mut self, trials: usize) -> Self {
+        self.pool.count = trials;
+        self
     }
 
     /// The seed of all draws. The default is 0.
     ///
     /// The result is that of [`Setting::pooled_spectrum`] with a `ChaCha8Rng` of this seed, on any number of threads.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.pool.key = ChaCha8Rng::seed_from_u64(seed).next_u64();
+        self
+    }
+
+    /// The precision of the matrix products and the eigenvalues. The default is [`Precision::Double`].
+    ///
+    /// Both draw the same matrices. A trial whose bulk would be lost in the rounding of single precision, as under a σ with
+    /// a huge mean, is solved again in double.
+    ///
+    /// ```
+    /// use gep::{Goe, Precision, activation::tanh};
+    ///
+    /// let simulation = || gep::simulate(tanh).on(Goe::new(200).unwrap()).trials(2);
+    /// let single = simulation().precision(Precision::Single).run()?;
+    /// assert!(single.wasserstein_distance(&simulation().run()?) < 1e-6);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    pub fn precision(mut self, precision: Precision) -> Self {
+        self.pool.precision = precision;
+        self
     }
 
     /// Calls `callback` after each batch of trials. If it breaks, the result pools the trials finished.
-    pub fn progress(self, callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a) -> Self {
-        Self { progress: Callback::new(callback), ..self }
+    pub fn progress(mut self, callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a) -> Self {
+        self.pool.trials = self.pool.trials.with_progress(Callback::new(callback));
+        self
     }
 }
 
 impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Simulation<'a, F, S> {
     /// Draws another ensemble or setting, at its own dimensions.
     pub fn on<T: Setting>(self, setting: T) -> Simulation<'a, F, T> {
-        let Self { sigma, trials, seed, progress, .. } = self;
-        Simulation { sigma, setting, trials, seed, progress }
+        Simulation { sigma: self.sigma, setting, pool: self.pool }
     }
 
     /// Draws the matrices and pools their spectra.
@@ -101,8 +115,7 @@ impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Simulation<'a, F, S> {
     ///
     /// As for [`Setting::pooled_spectrum`].
     pub fn run(self) -> Result<Spectrum> {
-        let key = self.key();
-        pool(&self.setting, self.sigma, self.trials, key, self.progress)
+        Spectrum::pooled(self.pool.of_setting(&self.setting, self.sigma)?)
     }
 }
 
@@ -113,7 +126,6 @@ impl<F: Fn(f64, f64) -> f64 + Sync> Simulation<'_, F, &Pair> {
     ///
     /// As for [`Pair::pooled_spectrum`].
     pub fn run(self) -> Result<Spectrum> {
-        let key = self.key();
-        self.setting.pool(&self.sigma, self.trials, key, self.progress)
+        self.setting.pool(&self.sigma, self.pool)
     }
 }

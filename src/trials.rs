@@ -27,8 +27,8 @@ pub(crate) struct Trials<'a> {
 }
 
 impl<'a> Trials<'a> {
-    pub(crate) fn new(progress: Callback<'a>) -> Self {
-        Self { progress, ..Self::default() }
+    pub(crate) fn with_progress(self, progress: Callback<'a>) -> Self {
+        Self { progress, ..self }
     }
 
     /// Announces the trials that are about to run, for the total that progress reports.

@@ -146,6 +146,12 @@ impl fmt::Display for Report {
         }
         let steps: Vec<_> = self.steps().iter().map(|step| format!("{} at N = {}", step.trials, step.size)).collect();
         let steps = if steps.is_empty() { "none".to_owned() } else { steps.join(", ") };
-        write!(f, "  run       seed {}; trials: {steps}; back end: {}", self.seed(), self.backend())
+        write!(
+            f,
+            "  run       seed {}; trials: {steps}; back end: {}, {}",
+            self.seed(),
+            self.backend(),
+            self.precision()
+        )
     }
 }

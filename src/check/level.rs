@@ -3,7 +3,7 @@
 use crate::error::{self, Result};
 use crate::estimate::Estimate;
 use crate::experiment::{Expected, Observation};
-use crate::linalg::{self, dot};
+use crate::linalg::{self, Precision, dot};
 
 /// The trials whose spectra are kept for the report.
 const KEPT: usize = 64;
@@ -20,6 +20,8 @@ pub(super) struct Level {
     /// For each trial, its control variates.
     controls: Vec<Vec<f64>>,
     pub(super) kept: Vec<Observation>,
+    /// Whether any trial ran in single precision.
+    pub(super) has_single: bool,
 }
 
 /// A quantity's mean gap at one size.
@@ -45,7 +47,14 @@ impl Level {
             error::finite("a predicted value", quantity.value + quantity.finite_size_effect)?;
             error::positive("the scale of a gap", quantity.scale)?;
         }
-        Ok(Self { size, gaps: vec![Vec::new(); expected.len()], expected, controls: Vec::new(), kept: Vec::new() })
+        Ok(Self {
+            size,
+            gaps: vec![Vec::new(); expected.len()],
+            expected,
+            controls: Vec::new(),
+            kept: Vec::new(),
+            has_single: false,
+        })
     }
 
     pub(super) fn trials(&self) -> usize {
@@ -63,6 +72,7 @@ impl Level {
         let control_count = self.controls.first().map_or(observation.controls.len(), Vec::len);
         error::same_size("the number of control variates", control_count, observation.controls.len())?;
         error::finite("the sum of a trial's control variates", observation.controls.iter().sum())?;
+        self.has_single |= observation.precision == Precision::Single;
         self.controls.push(observation.controls.clone());
         for ((gaps, seen), expected) in self.gaps.iter_mut().zip(&observation.values).zip(&self.expected) {
             gaps.push((seen - expected.value - expected.finite_size_effect) / expected.scale);

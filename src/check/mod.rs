@@ -24,9 +24,11 @@ use crate::ensemble::Goe;
 use crate::error::Result;
 use crate::experiment::{Claim, Experiment, OfPair, Subject};
 pub use crate::experiment::{Moment, Outlier, Quantity};
+use crate::linalg::Precision;
 use crate::model::{EquivalentModel, equivalent_model};
 use crate::progress::{Callback, Progress};
 use crate::setting::{Convergence, Pair};
+use crate::trials::Trials;
 
 /// Starts a check of σ. By default it tests σ's own model on a GOE, to 2% at 99% confidence.
 ///
@@ -68,7 +70,7 @@ pub struct Check<'a, F, S> {
     subject: S,
     claim: Option<Claim>,
     options: Options,
-    progress: Callback<'a>,
+    trials: Trials<'a>,
 }
 
 impl<F, S> fmt::Debug for Check<'_, F, S> {
@@ -79,7 +81,7 @@ impl<F, S> fmt::Debug for Check<'_, F, S> {
 
 impl<'a, F, S> Check<'a, F, S> {
     fn new(sigma: F, subject: S) -> Self {
-        Self { sigma, subject, claim: None, options: Options::default(), progress: Callback::default() }
+        Self { sigma, subject, claim: None, options: Options::default(), trials: Trials::default() }
     }
 
     /// Tests a claim instead of σ's own model: the mean, α and β of an [`EquivalentModel`], those of a
@@ -142,18 +144,27 @@ impl<'a, F, S> Check<'a, F, S> {
         self
     }
 
+    /// The least precision of the trials. The default is [`Precision::Single`].
+    ///
+    /// A trial uses single precision only where a bound on its rounding is below a tenth of the tolerance, so this changes
+    /// the time and not the verdict. [`Report::precision`] says which was used.
+    pub fn precision(mut self, precision: Precision) -> Self {
+        self.options.precision = precision;
+        self
+    }
+
     /// Calls `callback` after each batch of trials. If it breaks, the report is `Inconclusive` and holds the trials
     /// finished.
     pub fn progress(self, callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a) -> Self {
-        Self { progress: Callback::new(callback), ..self }
+        Self { trials: self.trials.with_progress(Callback::new(callback)), ..self }
     }
 }
 
 impl<'a, F: Fn(f64) -> f64 + Sync, S: Subject> Check<'a, F, S> {
     /// Checks on another ensemble, setting or [`Subject`]. Its dimensions count as ratios, except for given rows.
     pub fn on<T: Subject>(self, subject: T) -> Check<'a, F, T> {
-        let Self { sigma, claim, options, progress, .. } = self;
-        Check { sigma, subject, claim, options, progress }
+        let Self { sigma, claim, options, trials, .. } = self;
+        Check { sigma, subject, claim, options, trials }
     }
 
     /// Draws matrices until the verdict is settled or the budget ends.
@@ -166,7 +177,7 @@ impl<'a, F: Fn(f64) -> f64 + Sync, S: Subject> Check<'a, F, S> {
         self.options.validate()?;
         let experiment = self.subject.experiment(&self.sigma, self.claim)?;
         let model = experiment.model().map_or_else(|| equivalent_model(&self.sigma), Ok)?;
-        judge(&*experiment, model, self.options, self.progress)
+        judge(&*experiment, model, self.options, self.trials)
     }
 }
 
@@ -180,13 +191,13 @@ impl<F: Fn(f64, f64) -> f64 + Sync> Check<'_, F, &Pair> {
         self.options.validate()?;
         let experiment = OfPair::new(self.subject, &self.sigma, self.claim)?;
         let model = experiment.model().expect("a pair's experiment tests a model");
-        judge(&experiment, model, self.options, self.progress)
+        judge(&experiment, model, self.options, self.trials)
     }
 }
 
 /// Runs an experiment to its verdict.
-fn judge(experiment: &dyn Experiment, model: EquivalentModel, options: Options, progress: Callback) -> Result<Report> {
-    let mut run = Run::new(experiment, options, progress)?;
+fn judge(experiment: &dyn Experiment, model: EquivalentModel, options: Options, trials: Trials) -> Result<Report> {
+    let mut run = Run::new(experiment, options, trials)?;
     let outcome = match run.plan.convergence {
         Convergence::Limit { rate, least_size } => limit::decide(&mut run, rate, least_size)?,
         Convergence::FixedSize => fixed::decide(&mut run)?,

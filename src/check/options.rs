@@ -1,7 +1,7 @@
 //! The options of a check.
 
 use crate::error::{self, Result};
-use crate::linalg::check_shape;
+use crate::linalg::{Precision, check_shape};
 
 /// The least size that a user may ask for. At half of it, a window of ranks holds a single eigenvalue.
 pub(super) const LEAST_SIZE: usize = 32;
@@ -17,11 +17,20 @@ pub(super) struct Options {
     pub(super) trials: Option<usize>,
     pub(super) budget: Option<f64>,
     pub(super) seed: u64,
+    pub(super) precision: Precision,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { tolerance: 0.02, confidence: 0.99, sizes: None, trials: None, budget: None, seed: 0 }
+        Self {
+            tolerance: 0.02,
+            confidence: 0.99,
+            sizes: None,
+            trials: None,
+            budget: None,
+            seed: 0,
+            precision: Precision::Single,
+        }
     }
 }
 
@@ -29,6 +38,12 @@ impl Options {
     pub(super) const MAX_SIZES: usize = 64;
     /// The most trials at one size.
     pub(super) const MAX_TRIALS: usize = 100_000;
+
+    /// The share of its scale by which rounding may move a gap.
+    pub(super) fn rounding(&self) -> f64 {
+        const SHARE_OF_TOLERANCE: f64 = 0.1;
+        if self.precision == Precision::Single { SHARE_OF_TOLERANCE * self.tolerance } else { 0.0 }
+    }
 
     pub(super) fn validate(&self) -> Result<()> {
         error::positive("the tolerance", self.tolerance)?;

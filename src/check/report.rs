@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::estimate::Estimate;
 use crate::experiment::{Evidence, Moment, Outlier, Quantity};
 use crate::law::Law;
-use crate::linalg::{Backend, backend};
+use crate::linalg::{Backend, Precision, backend};
 use crate::model::EquivalentModel;
 use crate::setting::Convergence;
 use crate::spectrum::Spectrum;
@@ -131,6 +131,7 @@ pub struct Report {
     seed: u64,
     work: f64,
     backend: Backend,
+    precision: Precision,
 }
 
 impl Report {
@@ -172,6 +173,11 @@ impl Report {
             seed: run.options.seed,
             work: run.spent(),
             backend: backend(),
+            precision: if run.levels.iter().any(|level| level.has_single) {
+                Precision::Single
+            } else {
+                Precision::Double
+            },
         })
     }
 
@@ -278,6 +284,11 @@ impl Report {
     /// The work done, in the units of [`Check::budget`](super::Check::budget).
     pub fn work(&self) -> f64 {
         self.work
+    }
+
+    /// The least precision that any trial used.
+    pub fn precision(&self) -> Precision {
+        self.precision
     }
 
     /// The linear-algebra back end.

@@ -7,7 +7,6 @@ use super::options::Options;
 use super::{Reason, Statistic};
 use crate::error::{self, Result};
 use crate::experiment::{Experiment, Plan};
-use crate::progress::Callback;
 use crate::trials::Trials;
 
 /// The unit of work is one trial on a Wigner matrix of this size.
@@ -44,11 +43,11 @@ pub(super) struct Run<'a, 'b> {
 }
 
 impl<'a, 'b> Run<'a, 'b> {
-    pub(super) fn new(experiment: &'a dyn Experiment, options: Options, progress: Callback<'b>) -> Result<Self> {
+    pub(super) fn new(experiment: &'a dyn Experiment, options: Options, trials: Trials<'b>) -> Result<Self> {
         let plan = experiment.plan();
         error::positive("the setting's relative work", plan.relative_work)?;
         let budget = options.budget.unwrap_or(DEFAULT_BUDGET);
-        Ok(Self { experiment, plan, options, levels: Vec::new(), budget, trials: Trials::new(progress) })
+        Ok(Self { experiment, plan, options, levels: Vec::new(), budget, trials: trials })
     }
 
     fn work(&self, orders: impl IntoIterator<Item = Order>) -> f64 {
@@ -98,7 +97,8 @@ impl<'a, 'b> Run<'a, 'b> {
 
             let level = &mut self.levels[place];
             let trial = |index| {
-                let observation = self.experiment.observe(size, &mut generator(self.options.seed, size, index))?;
+                let rng = &mut generator(self.options.seed, size, index);
+                let observation = self.experiment.observe_roughly(self.options.rounding(), size, rng)?;
                 Ok(Level::trimmed(observation, index))
             };
             let indices = level.trials()..level.trials() + trials;

@@ -18,7 +18,7 @@ pub use custom::CustomEntries;
 pub use entries::Entries;
 pub use haar::Haar;
 pub use streamed::Streamed;
-pub(crate) use tiles::{gaussian_matrix, stream};
+pub(crate) use tiles::{Stream, gaussian_matrix, stream};
 pub use tridiagonal::{TridiagonalGoe, TridiagonalMatrix};
 pub(crate) use wigner::check_diagonal_variance;
 pub use wigner::{Goe, Wigner};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayViewMut2};
+use ndarray::{Array2, ArrayViewMut2, Axis};
 use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
 use rayon::prelude::*;
 
@@ -46,14 +46,14 @@ impl Tiles {
 
     /// Draws one tile, a row at a time.
     ///
-    /// `write` gets the row of `target` to fill, the entries drawn for it, and the (row, column) of the first. On
+    /// `write` gets the row of `target` to fill in its memory order, the entries drawn for it, and the (row, column) of the first. On
     /// the diagonal a row ends with its diagonal entry.
     #[inline]
-    pub(super) fn draw(
+    pub(super) fn draw<T>(
         &self,
         Tile { down, across }: Tile,
-        mut target: ArrayViewMut2<f64>,
-        write: impl Fn(&mut [f64], &[f64], (usize, usize)) -> Result<()>,
+        mut target: ArrayViewMut2<T>,
+        write: impl Fn(&mut [T], &[f64], (usize, usize)) -> Result<()>,
     ) -> Result<()> {
         let tiles_before = down * (down + 1) / 2 + across;
         let mut rng = stream(self.key, tiles_before);
@@ -67,7 +67,7 @@ impl Tiles {
                 draws[offset] *= self.diagonal_deviation;
             }
 
-            let target = &mut target.into_slice().expect("rows are contiguous")[..length];
+            let target = target.split_at(Axis(0), length).0.into_slice_memory_order().expect("rows are contiguous");
             let place = (down * TILE + offset, across * TILE);
             write(target, draws, place).map_err(blame_the_draw)?;
         }

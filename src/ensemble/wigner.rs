@@ -1,15 +1,18 @@
 //! Dense Wigner matrices.
 
-use ndarray::{Array2, Axis, s};
+use std::iter::zip;
+
+use ndarray::{Array2, ArrayViewMut2, Axis, s};
 use rand::Rng;
 use rayon::prelude::*;
 
 use super::tiles::{TILE, Tile, Tiles};
 use super::{Entries, impl_distribution};
 use crate::error::{self, Result};
-use crate::linalg;
+use crate::linalg::{self, Precision, Real, Triangle};
 use crate::matrix::{Symmetric, map_row};
 use crate::sigma::SyncBatch;
+use crate::spectrum::Spectrum;
 
 /// Symmetric matrices ξ/√N, with independent entries ξ on and above the diagonal.
 ///
@@ -83,21 +86,56 @@ impl Wigner {
         Ok(Symmetric::from_lower(self.draw_lower(self.size, sigma, rng.next_u64())?, Vec::new()))
     }
 
+    /// The spectrum of [`Self::sample_image`], which is drawn straight into the solver's triangle.
+    pub(crate) fn image_spectrum(&self, sigma: SyncBatch, precision: Precision, key: u64) -> Result<Spectrum> {
+        Spectrum::resolved(precision, |precision| match precision {
+            Precision::Single => Spectrum::of_triangle(self.draw_triangle::<f32>(sigma, key)?, self.size),
+            Precision::Double => Spectrum::of_triangle(self.draw_triangle::<f64>(sigma, key)?, self.size),
+        })
+    }
+
+    /// With its rows and columns in reverse order, the lower triangle is the upper one that the solver reads.
+    fn draw_triangle<T: Real>(&self, sigma: SyncBatch, key: u64) -> Result<Triangle<T>> {
+        let mut triangle = Triangle::new(self.size)?;
+        let factor = (self.size as f64).sqrt().recip();
+        self.draw_into(triangle.square_mut().slice_move(s![..;-1, ..;-1]), key, |row, draws, place| {
+            let mut outputs = [0.0; TILE];
+            let outputs = &mut outputs[..draws.len()];
+            map_row(outputs, draws, sigma, 1.0, place)?;
+            linalg::vectorized(
+                #[inline(always)]
+                || zip(row, outputs.iter().rev()).for_each(|(entry, output)| *entry = T::narrow(factor * output)),
+            );
+            Ok(())
+        })?;
+        Ok(triangle)
+    }
+
     /// The lower triangle of σ(ξ)/√N.
     fn draw_lower(&self, size: usize, sigma: SyncBatch, key: u64) -> Result<Array2<f64>> {
         let divisor = (size as f64).sqrt();
-        let diagonal_deviation = self.diagonal_variance.sqrt();
-        let tiles = Tiles { size, entries: self.entries.clone(), diagonal_deviation, key };
-
         let mut matrix = linalg::zeros(size, size)?;
+        self.draw_into(matrix.view_mut(), key, |row, draws, place| map_row(row, draws, sigma, divisor, place))?;
+        Ok(matrix)
+    }
+
+    /// Draws all tiles of a square matrix's lower triangle. `write` is as for [`Tiles::draw`].
+    fn draw_into<T: Real>(
+        &self,
+        mut matrix: ArrayViewMut2<T>,
+        key: u64,
+        write: impl Fn(&mut [T], &[f64], (usize, usize)) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let diagonal_deviation = self.diagonal_variance.sqrt();
+        let tiles = Tiles { size: matrix.nrows(), entries: self.entries.clone(), diagonal_deviation, key };
+
         let strips = matrix.axis_chunks_iter_mut(Axis(0), TILE).into_par_iter().enumerate();
         let failure = strips.with_max_len(1).find_map_first(|(down, mut strip)| {
-            let write = |row: &mut [f64], draws: &[f64], place| map_row(row, draws, sigma, divisor, place);
             let draw_tile =
-                |across| tiles.draw(Tile { down, across }, strip.slice_mut(s![.., tiles.span(across)]), write);
+                |across| tiles.draw(Tile { down, across }, strip.slice_mut(s![.., tiles.span(across)]), &write);
             (0..=down).try_for_each(draw_tile).err()
         });
-        failure.map_or(Ok(matrix), Err)
+        failure.map_or(Ok(()), Err)
     }
 }
 

@@ -8,6 +8,7 @@ use rand::Rng;
 use super::entries::{Averages, Entries, LEAST_SCALE};
 use super::evidence::spectra_at;
 use super::ideal::ideal_spectrum;
+use super::rounding::Rounding;
 use super::windows::Bulk;
 use super::{Claim, Evidence, Expected, Experiment, Observation, Plan, diagnosis, of_setting};
 use crate::error::{self, Result};
@@ -87,17 +88,22 @@ impl<S: Setting> Experiment for Drawn<'_, S> {
     }
 
     fn observe(&self, size: usize, rng: &mut dyn Rng) -> Result<Observation> {
+        self.observe_roughly(0.0, size, rng)
+    }
+
+    fn observe_roughly(&self, rounding: f64, size: usize, rng: &mut dyn Rng) -> Result<Observation> {
+        let mut rounding = Rounding::new(rounding, &self.bulk, &self.model.law(), size);
         let matrix = match self.sizes {
             Sizes::Any => self.setting.sample_steadily(self.sigma, size, rng)?,
             Sizes::OwnOnly => self.setting.sample_nonlinear(self.sigma, rng)?,
         };
         error::same_size("the size of the setting's matrix", size, matrix.size())?;
-        let spectrum = matrix.spectrum()?;
+        let spectrum = rounding.of_matrix(matrix.view())?;
         let mut values = self.bulk.measure(spectrum.eigenvalues());
         if let Some(averages) = &self.averages {
             values.extend(averages.observe(&mut Entries::new(self.setting.inputs(size, rng)?, &self.sigma, size)?));
         }
-        Ok(Observation::new(values).with_spectra(vec![spectrum]))
+        Ok(Observation::new(values).with_precision(rounding.precision).with_spectra(vec![spectrum]))
     }
 
     fn footprint(&self, size: usize) -> usize {

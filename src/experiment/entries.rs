@@ -2,11 +2,12 @@
 
 use ndarray::Array2;
 
+use super::rounding::Rounding;
 use super::{Expected, Quantity};
 use crate::error::{self, Result};
 use crate::linalg::{self, dot, flat, flat_mut};
 use crate::model::Coefficients;
-use crate::setting::{InputMoments, Inputs, gram_spectrum, map_entries};
+use crate::setting::{InputMoments, Inputs, map_entries};
 use crate::sigma::SyncBatch;
 use crate::spectrum::Spectrum;
 
@@ -138,10 +139,13 @@ impl Entries {
     }
 
     /// The spectrum of the matrix that the outputs make.
-    pub(super) fn spectrum(&self) -> Result<Spectrum> {
+    pub(super) fn spectrum(&self, rounding: &mut Rounding) -> Result<Spectrum> {
+        let outputs = self.outputs.view();
         match self.form {
-            Form::Symmetric => Spectrum::from_eigenvalues(&linalg::eigenvalues(self.outputs.view())?),
-            Form::Gram { .. } => gram_spectrum(&self.outputs),
+            Form::Symmetric => rounding.of_matrix(outputs),
+            Form::Gram { .. } => {
+                rounding.spectrum((outputs.len() as f64).sqrt(), |precision| Spectrum::of_gram(outputs, precision))
+            }
         }
     }
 }

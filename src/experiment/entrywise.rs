@@ -13,10 +13,12 @@ use rand::Rng;
 use super::entries::{Averages, Entries, Form, LEAST_SCALE, rounding};
 use super::evidence::spectra_at;
 use super::ideal::{ideal_spectrum, push_out};
+use super::rounding::Rounding;
 use super::windows::{self, Bulk, Windows};
 use super::{Claim, Evidence, Expected, Experiment, Observation, Plan, Quantity, diagnosis, of_setting};
 use crate::error::Result;
 use crate::law::Law;
+use crate::linalg::Precision;
 use crate::model::{Coefficients, EquivalentModel, Tail};
 use crate::setting::{Inputs, Setting};
 use crate::sigma::SyncBatch;
@@ -212,7 +214,13 @@ impl<S: Setting> Experiment for Entrywise<'_, S> {
     }
 
     fn observe(&self, size: usize, rng: &mut dyn Rng) -> Result<Observation> {
-        let inputs = self.setting.inputs(size, rng)?;
+        self.observe_roughly(0.0, size, rng)
+    }
+
+    fn observe_roughly(&self, rounding: f64, size: usize, rng: &mut dyn Rng) -> Result<Observation> {
+        let mut rounding = Rounding::new(rounding, &self.bulk, &self.own.law(), size);
+        let precision = rounding.precision;
+        let inputs = self.setting.inputs_in(precision, size, rng)?;
         self.removed_shift.get_or_init(|| match inputs {
             Inputs::Symmetric(_) => self.own.coefficients().diagonal_excess,
             Inputs::ZeroDiagonal(_) => -self.own.mean(),
@@ -220,18 +228,21 @@ impl<S: Setting> Experiment for Entrywise<'_, S> {
         });
         let mut entries = Entries::new(inputs, self.sigma, size)?;
         self.form.get_or_init(|| entries.form).refuse_underflow(self.own.deviation())?;
-        let mut spectra = vec![entries.spectrum()?];
+        let mut spectra = vec![entries.spectrum(&mut rounding)?];
         let mut values = self.bulk.measure(spectra[0].eigenvalues());
         if let Some(residual) = &self.residual {
             let averages = residual.averages.observe(&mut entries);
-            let spectrum = if self.has_two_spectra() { entries.spectrum()? } else { spectra[0].clone() };
+            let spectrum = if self.has_two_spectra() { entries.spectrum(&mut rounding)? } else { spectra[0].clone() };
             values.extend(residual.windows.quantiles(spectrum.eigenvalues()));
             values.extend(averages);
             spectra.push(spectrum);
         }
 
         let controls = self.setting.input_moments(size).map(|exact| entries.controls(self.own.input_variance(), exact));
-        Ok(Observation::new(values).with_spectra(spectra).with_controls(controls.unwrap_or_default()))
+        Ok(Observation::new(values)
+            .with_precision(precision)
+            .with_spectra(spectra)
+            .with_controls(controls.unwrap_or_default()))
     }
 
     fn footprint(&self, size: usize) -> usize {
@@ -279,7 +290,8 @@ impl<S: Setting> Experiment for Entrywise<'_, S> {
         // The trials had their mean removed, so the outliers take one more draw. That draw has a diagonal, on which σ
         // need not be finite for the verdict to stand.
         if !model.outliers(size).is_empty()
-            && let Ok(draw) = self.setting.inputs(size, rng).and_then(|inputs| inputs.spectrum(self.sigma))
+            && let Ok(draw) =
+                self.setting.inputs(size, rng).and_then(|inputs| inputs.spectrum(self.sigma, Precision::Double))
         {
             evidence = evidence.with_outliers(&model, &draw);
         }

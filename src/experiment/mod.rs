@@ -14,6 +14,7 @@ mod ideal;
 mod of_setting;
 mod pair;
 mod quantity;
+mod rounding;
 mod twin;
 mod windows;
 
@@ -89,6 +90,16 @@ pub trait Experiment: Sync {
     ///
     /// The trial fails. That ends the check.
     fn observe(&self, size: usize, rng: &mut dyn Rng) -> Result<Observation>;
+
+    /// The same trial, with leave to round each value by the share `rounding` of its scale. The checker calls this.
+    ///
+    /// # Errors
+    ///
+    /// As for [`observe`](Self::observe), which is the default.
+    fn observe_roughly(&self, rounding: f64, size: usize, rng: &mut dyn Rng) -> Result<Observation> {
+        let _ = rounding;
+        self.observe(size, rng)
+    }
 
     /// The number of entries in the largest array of a trial. It bounds how many trials run at once.
     fn footprint(&self, size: usize) -> usize {

@@ -9,6 +9,7 @@ use rand::Rng;
 use super::entries::{Form, rounding};
 use super::evidence::spectra_at;
 use super::ideal::{ideal_spectrum, push_out};
+use super::rounding::Rounding;
 use super::windows::{self, Bulk, Windows};
 use super::{Claim, Evidence, Expected, Experiment, Observation, Plan, Quantity};
 use crate::error::{Error, Result};
@@ -201,15 +202,20 @@ impl Experiment for OfPair<'_> {
     }
 
     fn observe(&self, size: usize, rng: &mut dyn Rng) -> Result<Observation> {
+        self.observe_roughly(0.0, size, rng)
+    }
+
+    fn observe_roughly(&self, rounding: f64, size: usize, rng: &mut dyn Rng) -> Result<Observation> {
+        let mut rounding = Rounding::new(rounding, &self.bulk, &self.model.law(), size);
         let inputs = self.pair.inputs(size, rng)?;
         let whole = Centred::new(inputs[0].off_diagonal_scaled_with(&inputs[1], self.sigma)?)?;
-        let mut spectra = vec![whole.matrix.spectrum()?];
+        let mut spectra = vec![rounding.of_matrix(whole.matrix.view())?];
         let mut values = self.bulk.measure(spectra[0].eigenvalues());
 
         if let Some(residual) = &self.residual {
             let [first, second] = self.model.slopes();
             let rest = Centred::new(whole.matrix.minus(&inputs[0].combine(first, &inputs[1], second)?)?)?.matrix;
-            let spectrum = if self.has_two_spectra() { rest.spectrum()? } else { spectra[0].clone() };
+            let spectrum = if self.has_two_spectra() { rounding.of_matrix(rest.view())? } else { spectra[0].clone() };
             values.extend(residual.windows.quantiles(spectrum.eigenvalues()));
             spectra.push(spectrum);
 
@@ -219,7 +225,7 @@ impl Experiment for OfPair<'_> {
             }
             values.push(whole.mean);
         }
-        Ok(Observation::new(values).with_spectra(spectra))
+        Ok(Observation::new(values).with_precision(rounding.precision).with_spectra(spectra))
     }
 
     fn footprint(&self, size: usize) -> usize {

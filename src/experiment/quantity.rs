@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::linalg::Precision;
 use crate::number::pad;
 use crate::spectrum::Spectrum;
 
@@ -106,17 +107,24 @@ pub struct Observation {
     pub controls: Vec<f64>,
     /// Spectra for [`Experiment::evidence`](super::Experiment::evidence).
     pub spectra: Vec<Spectrum>,
+    /// The least precision that the trial used.
+    pub precision: Precision,
 }
 
 impl Observation {
     /// An observation of these values.
     pub fn new(values: Vec<f64>) -> Self {
-        Self { values, controls: Vec::new(), spectra: Vec::new() }
+        Self { values, controls: Vec::new(), spectra: Vec::new(), precision: Precision::Double }
     }
 
     /// Sets [`Self::controls`].
     pub fn with_controls(self, controls: Vec<f64>) -> Self {
         Self { controls, ..self }
+    }
+
+    /// Sets [`Self::precision`].
+    pub fn with_precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
     }
 
     /// Sets [`Self::spectra`].

@@ -152,6 +152,12 @@ impl Bulk {
         standard_deviation(&others[extremes..others.len() - extremes])
     }
 
+    /// The ranks that a quantile is the mean of, at this size.
+    pub(super) fn window(&self, size: usize) -> f64 {
+        let passed_over: f64 = self.windows.atoms.iter().map(|atom| atom.end - atom.start).sum();
+        (2.0 * (1.0 - passed_over) * size as f64 / HALF_STEPS as f64).max(1.0)
+    }
+
     pub(super) fn quantities(&self) -> Vec<Quantity> {
         let mut quantities: Vec<Quantity> = names(|percent| Quantity::Quantile { percent }).collect();
         if self.is_whole_claim {

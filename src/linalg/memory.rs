@@ -2,6 +2,7 @@
 
 use ndarray::{Array2, ArrayRef2};
 
+use super::Real;
 use crate::error::{self, Error, Result};
 
 /// The largest N of a dense N × N matrix (8.6 GB). Beyond it, LAPACK's 32-bit workspace sizes overflow.
@@ -18,16 +19,24 @@ pub(crate) fn check_shape(rows: usize, columns: usize) -> Result<()> {
 
 /// A vector of zeros.
 pub(crate) fn zeroed(length: usize) -> Result<Vec<f64>> {
+    zeroed_as(length)
+}
+
+pub(super) fn zeroed_as<T: Real>(length: usize) -> Result<Vec<T>> {
     let mut values = bytemuck::allocation::try_zeroed_vec(length)
-        .map_err(|()| Error::OutOfMemory { bytes: length.saturating_mul(size_of::<f64>()) })?;
-    prefer_huge_pages(&mut values);
+        .map_err(|()| Error::OutOfMemory { bytes: length.saturating_mul(size_of::<T>()) })?;
+    prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
     Ok(values)
 }
 
 /// A row-major matrix of zeros.
 pub(crate) fn zeros(rows: usize, columns: usize) -> Result<Array2<f64>> {
+    zeros_as(rows, columns)
+}
+
+pub(crate) fn zeros_as<T: Real>(rows: usize, columns: usize) -> Result<Array2<T>> {
     check_shape(rows, columns)?;
-    Ok(Array2::from_shape_vec((rows, columns), zeroed(rows * columns)?).expect("the length matches the shape"))
+    Ok(Array2::from_shape_vec((rows, columns), zeroed_as(rows * columns)?).expect("the length matches the shape"))
 }
 
 /// A row-major copy of a matrix in any memory order.
@@ -42,19 +51,18 @@ pub(crate) fn copy(matrix: &ArrayRef2<f64>) -> Result<Array2<f64>> {
 }
 
 /// The entries of a row-major matrix, row after row.
-pub(crate) fn flat(matrix: &ArrayRef2<f64>) -> &[f64] {
+pub(crate) fn flat<T>(matrix: &ArrayRef2<T>) -> &[T] {
     matrix.as_slice().expect("the array is row-major")
 }
 
-pub(crate) fn flat_mut(matrix: &mut ArrayRef2<f64>) -> &mut [f64] {
+pub(crate) fn flat_mut<T>(matrix: &mut ArrayRef2<T>) -> &mut [T] {
     matrix.as_slice_mut().expect("the array is row-major")
 }
 
 /// With 4 KiB pages, touching a large matrix for the first time costs more than drawing its entries.
 #[cfg(target_os = "linux")]
-fn prefer_huge_pages(values: &mut [f64]) {
+fn prefer_huge_pages(bytes: &mut [u8]) {
     const HUGE_PAGE: usize = 2 << 20;
-    let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
     let skipped = bytes.as_ptr().align_offset(HUGE_PAGE);
     if let Some(aligned) = bytes.get_mut(skipped..).filter(|rest| rest.len() >= HUGE_PAGE) {
         // SAFETY: the range starts on a page boundary inside memory that we own, and this advice changes no contents.
@@ -63,4 +71,4 @@ fn prefer_huge_pages(values: &mut [f64]) {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages(_: &mut [f64]) {}
+fn prefer_huge_pages(_: &mut [u8]) {}

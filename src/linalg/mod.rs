@@ -11,7 +11,9 @@ mod eigen;
 mod memcheck;
 mod memory;
 mod products;
+mod real;
 mod reflections;
+mod single;
 mod small;
 mod transpose;
 mod vector;
@@ -19,14 +21,17 @@ mod vector;
 pub use backend::{Backend, backend};
 pub(crate) use backend::{SingleThreaded, check_usable, multiply, orthogonal_factor};
 pub(crate) use cholesky::Cholesky;
-pub(crate) use eigen::{Tridiagonal, eigenpairs, eigenvalues, resolution};
+pub(crate) use eigen::{SINGLE_RESOLUTION, Triangle, Tridiagonal, eigenpairs, eigenvalues, resolution};
 pub use memory::MAX_SIZE;
-pub(crate) use memory::{check_shape, copy, flat, flat_mut, zeroed, zeros};
+pub(crate) use memory::{check_shape, copy, flat, flat_mut, zeroed, zeros, zeros_as};
 pub(crate) use products::{combine_rows, dot_rows, gram, large_block_gram, product, symmetric_product};
+pub use real::Precision;
+pub(crate) use real::Real;
+pub(crate) use single::narrowed;
 pub(crate) use small::solve_small;
 pub(crate) use transpose::{mirror_lower, transpose_into};
 pub(crate) use vector::{
-    add_scaled, all_finite, binary_scale, divide, dot, largest_magnitude, map_into, norm, vectorized,
+    add_scaled, all_finite, binary_scale, convert, divide, dot, largest_magnitude, map_into, norm, scale, vectorized,
 };
 
 /// The columns in one job's share of a matrix: few enough to give several threads work, and enough for fast products.

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, ArrayView2, ArrayViewMut2, A
 use rayon::prelude::*;
 
 use super::backend::add_lower_gram;
-use super::{add_scaled, check_usable, dot, flat, mirror_lower, multiply, zeros};
+use super::{Real, add_scaled, check_usable, dot, flat, mirror_lower, multiply, zeros, zeros_as};
 use crate::error::Result;
 
 /// The most rows in one job of [`large_block_gram`].
@@ -16,9 +16,9 @@ fn block_rows(rows: usize) -> usize {
 }
 
 /// The product `left · right`.
-pub(crate) fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Result<Array2<f64>> {
+pub(crate) fn product<T: Real>(left: ArrayView2<T>, right: ArrayView2<T>) -> Result<Array2<T>> {
     check_usable()?;
-    let mut result = zeros(left.nrows(), right.ncols())?;
+    let mut result = zeros_as(left.nrows(), right.ncols())?;
     let rows = block_rows(left.nrows());
 
     let blocks = result.axis_chunks_iter_mut(Axis(0), rows).into_par_iter().zip(left.axis_chunks_iter(Axis(0), rows));
@@ -29,20 +29,25 @@ pub(crate) fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Result<A
 /// The product `factor · left · rightᵀ`, which the caller knows to be symmetric, for half the work.
 pub(crate) fn symmetric_product(factor: f64, left: ArrayView2<f64>, right: ArrayView2<f64>) -> Result<Array2<f64>> {
     check_usable()?;
-    let size = left.nrows();
-    let mut result = zeros(size, size)?;
-    let rows = block_rows(size) / 2;
-
-    result.axis_chunks_iter_mut(Axis(0), rows).into_par_iter().enumerate().for_each(|(index, mut block)| {
-        let start = index * rows;
-        let end = start + block.nrows();
-        let left = left.slice(s![start..end, ..]);
-        let right = right.slice(s![..end, ..]);
-        multiply(block.slice_mut(s![.., ..end]), factor, left, right.t());
-    });
-
+    let mut result = zeros(left.nrows(), left.nrows())?;
+    upper_product(result.view_mut().reversed_axes(), factor, left, right);
     mirror_lower(result.view_mut());
     Ok(result)
+}
+
+/// Adds that product to the upper triangle of `target`, and to a part of the rest.
+pub(super) fn upper_product<T: Real>(
+    mut target: ArrayViewMut2<T>,
+    factor: f64,
+    left: ArrayView2<T>,
+    right: ArrayView2<T>,
+) {
+    let rows = block_rows(left.nrows()) / 2;
+    target.axis_chunks_iter_mut(Axis(0), rows).into_par_iter().enumerate().for_each(|(index, mut block)| {
+        let start = index * rows;
+        let left = left.slice(s![start..start + block.nrows(), ..]);
+        multiply(block.slice_mut(s![.., start..]), factor, left, right.slice(s![start.., ..]).t());
+    });
 }
 
 /// The inner products of the rows, times `factor`.
@@ -96,12 +101,12 @@ pub(crate) fn combine_rows(matrix: &ArrayRef2<f64>, factors: &ArrayRef1<f64>) ->
 }
 
 /// A column-major matrix of zeros.
-pub(super) fn column_major(rows: usize, columns: usize) -> Array2<f64> {
+pub(super) fn column_major<T: Real>(rows: usize, columns: usize) -> Array2<T> {
     Array2::zeros((rows, columns).f())
 }
 
 /// A column-major product on the calling thread.
-pub(super) fn times(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Array2<f64> {
+pub(super) fn times<T: Real>(left: ArrayView2<T>, right: ArrayView2<T>) -> Array2<T> {
     let mut result = column_major(left.nrows(), right.ncols());
     multiply(result.view_mut(), 1.0, left, right);
     result

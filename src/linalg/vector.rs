@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use pulp::{Arch, Simd, WithSimd};
 
+use super::Real;
+
 /// Norms whose squares are far from both overflow and underflow, so that a plain sum of squares is accurate.
 const SAFE_NORMS: Range<f64> = 1e-140..1e140;
 
@@ -23,7 +25,7 @@ pub(crate) fn vectorized<T>(work: impl FnOnce() -> T) -> T {
 
 /// Combines `term(aᵢ, bᵢ)` over two slices, in a fixed number of lanes so that every processor rounds alike.
 #[inline(always)]
-fn reduce(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64, combine: impl Fn(f64, f64) -> f64) -> f64 {
+fn reduce<T: Real>(a: &[T], b: &[T], term: impl Fn(T, T) -> T, combine: impl Fn(T, T) -> T) -> T {
     const LANES: usize = 16;
     debug_assert_eq!(a.len(), b.len());
     vectorized(
@@ -32,7 +34,7 @@ fn reduce(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64, combine: impl Fn
             let (a, a_rest) = a.as_chunks::<LANES>();
             let (b, b_rest) = b.as_chunks::<LANES>();
 
-            let mut lanes = [0.0; LANES];
+            let mut lanes = [T::zero(); LANES];
             for (a, b) in a.iter().zip(b) {
                 for i in 0..LANES {
                     lanes[i] = combine(lanes[i], term(a[i], b[i]));
@@ -40,12 +42,12 @@ fn reduce(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64, combine: impl Fn
             }
 
             let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b));
-            rest.chain(lanes).fold(0.0, &combine)
+            rest.chain(lanes).fold(T::zero(), &combine)
         },
     )
 }
 
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+pub(crate) fn dot<T: Real>(a: &[T], b: &[T]) -> T {
     reduce(a, b, |a, b| a * b, |sum, term| sum + term)
 }
 
@@ -55,8 +57,8 @@ pub(crate) fn all_finite(values: &[f64]) -> bool {
 }
 
 /// The largest absolute value. NaN is passed over.
-pub(crate) fn largest_magnitude(values: &[f64]) -> f64 {
-    let larger = |largest: f64, magnitude: f64| if magnitude > largest { magnitude } else { largest };
+pub(crate) fn largest_magnitude<T: Real>(values: &[T]) -> T {
+    let larger = |largest: T, magnitude: T| if magnitude > largest { magnitude } else { largest };
     reduce(values, values, |value, _| value.abs(), larger)
 }
 
@@ -81,10 +83,10 @@ pub(crate) fn binary_scale(magnitude: f64) -> f64 {
 }
 
 /// `target += factor · source`.
-pub(crate) fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
+pub(crate) fn add_scaled<T: Real>(target: &mut [T], factor: T, source: &[T]) {
     vectorized(
         #[inline(always)]
-        || target.iter_mut().zip(source).for_each(|(target, source)| *target += factor * source),
+        || target.iter_mut().zip(source).for_each(|(target, &source)| *target += factor * source),
     );
 }
 
@@ -104,6 +106,23 @@ pub(crate) fn map_into(outputs: &mut [f64], inputs: &[f64], function: impl Fn(f6
             all_finite
         },
     )
+}
+
+/// Writes each input in another precision.
+#[inline]
+pub(crate) fn convert<From: Copy, To>(outputs: &mut [To], inputs: &[From], conversion: impl Fn(From) -> To) {
+    vectorized(
+        #[inline(always)]
+        || outputs.iter_mut().zip(inputs).for_each(|(output, &input)| *output = conversion(input)),
+    );
+}
+
+/// Multiplies each value.
+pub(crate) fn scale<T: Real>(values: &mut [T], factor: T) {
+    vectorized(
+        #[inline(always)]
+        || values.iter_mut().for_each(|value| *value *= factor),
+    );
 }
 
 /// Divides each value.

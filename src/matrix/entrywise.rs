@@ -9,7 +9,7 @@ use crate::sigma::{Batch, SyncBatch};
 
 /// What an entrywise map does with the diagonal.
 #[derive(Clone, Copy)]
-enum Diagonal {
+pub(crate) enum Diagonal {
     Mapped,
     Zero,
 }
@@ -47,7 +47,7 @@ impl Symmetric {
         self.map_scaled(sigma, Diagonal::Zero)
     }
 
-    fn map_scaled(&self, sigma: SyncBatch, diagonal: Diagonal) -> Result<Self> {
+    pub(crate) fn map_scaled(&self, sigma: SyncBatch, diagonal: Diagonal) -> Result<Self> {
         self.map_lower(&*self.unscaling(), sigma, (self.size() as f64).sqrt(), diagonal)
     }
 

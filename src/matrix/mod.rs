@@ -8,7 +8,7 @@ mod spectral;
 mod split;
 mod validate;
 
-pub(crate) use entrywise::map_row;
+pub(crate) use entrywise::{Diagonal, map_row};
 use ndarray::{Array2, ArrayRef2, ArrayView2, Zip};
 pub use operator::{FnOperator, Operator};
 pub use spectral::Eigen;
@@ -16,7 +16,7 @@ pub use split::Split;
 pub(crate) use validate::check_finite;
 
 use crate::error::{self, Error, Result};
-use crate::linalg;
+use crate::linalg::{self, Precision};
 use crate::spectrum::Spectrum;
 
 /// A dense real matrix that is square, finite and exactly symmetric.
@@ -109,6 +109,14 @@ impl Symmetric {
     /// An eigenvalue overflows, or the back end's answer does not match the matrix's trace and Frobenius norm.
     pub fn spectrum(&self) -> Result<Spectrum> {
         Spectrum::with_rounding(&linalg::eigenvalues(self.view())?, self.rounding)
+    }
+
+    /// [`Self::spectrum`], in single precision if that is wanted and resolves the bulk.
+    pub(crate) fn spectrum_in(&self, precision: Precision) -> Result<Spectrum> {
+        Spectrum::resolved(precision, |precision| match precision {
+            Precision::Single => Spectrum::of_matrix(self.view(), precision),
+            Precision::Double => self.spectrum(),
+        })
     }
 
     /// The sum of two matrices.

@@ -4,13 +4,13 @@ use ndarray::Array2;
 use rand::Rng;
 
 use super::forwarding::Erased;
-use super::{Convergence, Inputs, TopEigenvalue, pool};
+use super::{Convergence, Inputs, Pool, TopEigenvalue};
 use crate::ensemble::Entries;
 use crate::error::{Error, Result};
 use crate::law::Law;
+use crate::linalg::Precision;
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
-use crate::progress::Callback;
 use crate::spectrum::Spectrum;
 
 /// A family of random inputs for σ, one for each size, with the spectrum that the principle predicts for it.
@@ -59,6 +59,19 @@ pub trait Setting: Sync + Erased {
             request: "drawing the inputs of σ in this setting",
             reason: "it does not say that its matrix is σ applied once; implement `Setting::inputs` if it is",
         })
+    }
+
+    /// [`inputs`](Self::inputs), whose matrix products may run in this precision. By default they do not.
+    ///
+    /// # Errors
+    ///
+    /// As for `inputs`.
+    fn inputs_in<R: Rng + ?Sized>(&self, precision: Precision, size: usize, rng: &mut R) -> Result<Inputs>
+    where
+        Self: Sized,
+    {
+        let _ = precision;
+        self.inputs(size, rng)
     }
 
     /// The limiting law of one input of σ: a standardised law, and the variance that it is scaled to.
@@ -216,6 +229,28 @@ pub trait Setting: Sync + Erased {
         self.sample_at(sigma, self.size(), rng)
     }
 
+    /// The spectrum of the matrix that [`sample_nonlinear`](Self::sample_nonlinear) gives for the same generator.
+    ///
+    /// It is one trial of [`simulate`](crate::simulate()), and is faster than the two steps.
+    ///
+    /// # Errors
+    ///
+    /// As for `sample_nonlinear` and [`Symmetric::spectrum`].
+    fn sample_spectrum<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        precision: Precision,
+        rng: &mut R,
+    ) -> Result<Spectrum>
+    where
+        Self: Sized,
+    {
+        if self.draws_from_inputs() {
+            return self.inputs_in(precision, self.size(), rng)?.spectrum(&sigma, precision);
+        }
+        self.sample_nonlinear(sigma, rng)?.spectrum_in(precision)
+    }
+
     /// Draws the features F whose Gram matrix [`sample_nonlinear`](Self::sample_nonlinear) gives for the same generator.
     ///
     /// # Errors
@@ -256,7 +291,7 @@ pub trait Setting: Sync + Erased {
     where
         Self: Sized,
     {
-        pool(self, sigma, trials, rng.next_u64(), Callback::default())
+        Spectrum::pooled(Pool::new(trials, rng).of_setting(self, sigma)?)
     }
 
     /// The law of the largest eigenvalue of the bulk, at the setting's own dimensions.

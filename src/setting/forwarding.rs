@@ -10,6 +10,7 @@ use super::{Convergence, InputMoments, Inputs, Setting, TopEigenvalue};
 use crate::ensemble::Entries;
 use crate::error::Result;
 use crate::law::Law;
+use crate::linalg::Precision;
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
 use crate::spectrum::Spectrum;
@@ -19,6 +20,8 @@ type Sigma<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
 /// The generic methods of [`Setting`], in a form that a trait object can hold. Every setting has them.
 pub trait Erased {
     fn erased_inputs(&self, size: usize, rng: &mut dyn Rng) -> Result<Inputs>;
+    fn erased_inputs_in(&self, precision: Precision, size: usize, rng: &mut dyn Rng) -> Result<Inputs>;
+    fn erased_sample_spectrum(&self, sigma: Sigma, precision: Precision, rng: &mut dyn Rng) -> Result<Spectrum>;
     fn erased_equivalent_model(&self, sigma: Sigma) -> Result<EquivalentModel>;
     fn erased_finite_law(&self, sigma: Sigma) -> Result<Law>;
     fn erased_sample_at(&self, sigma: Sigma, size: usize, rng: &mut dyn Rng) -> Result<Symmetric>;
@@ -33,6 +36,14 @@ pub trait Erased {
 impl<S: Setting> Erased for S {
     fn erased_inputs(&self, size: usize, rng: &mut dyn Rng) -> Result<Inputs> {
         self.inputs(size, rng)
+    }
+
+    fn erased_inputs_in(&self, precision: Precision, size: usize, rng: &mut dyn Rng) -> Result<Inputs> {
+        self.inputs_in(precision, size, rng)
+    }
+
+    fn erased_sample_spectrum(&self, sigma: Sigma, precision: Precision, rng: &mut dyn Rng) -> Result<Spectrum> {
+        self.sample_spectrum(sigma, precision, rng)
     }
 
     fn erased_equivalent_model(&self, sigma: Sigma) -> Result<EquivalentModel> {
@@ -126,6 +137,19 @@ impl<S: Setting> Setting for &S {
         S::inputs(self, size, rng)
     }
 
+    fn inputs_in<R: Rng + ?Sized>(&self, precision: Precision, size: usize, rng: &mut R) -> Result<Inputs> {
+        S::inputs_in(self, precision, size, rng)
+    }
+
+    fn sample_spectrum<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        precision: Precision,
+        rng: &mut R,
+    ) -> Result<Spectrum> {
+        S::sample_spectrum(self, sigma, precision, rng)
+    }
+
     fn equivalent_model(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<EquivalentModel> {
         S::equivalent_model(self, sigma)
     }
@@ -187,6 +211,28 @@ macro_rules! forward_to_erased {
 
             fn inputs<R: Rng + ?Sized>(&self, size: usize, mut rng: &mut R) -> Result<Inputs> {
                 (**self).erased_inputs(size, &mut rng)
+            }
+
+            fn inputs_in<R: Rng + ?Sized>(&self, precision: Precision, size: usize, mut rng: &mut R) -> Result<Inputs> {
+                (**self).erased_inputs_in(precision, size, &mut rng)
+            }
+
+            fn sample_steadily<R: Rng + ?Sized>(
+                &self,
+                sigma: impl Fn(f64) -> f64 + Sync,
+                size: usize,
+                mut rng: &mut R,
+            ) -> Result<Symmetric> {
+                (**self).erased_sample_steadily(&sigma, size, &mut rng)
+            }
+
+            fn sample_spectrum<R: Rng + ?Sized>(
+                &self,
+                sigma: impl Fn(f64) -> f64 + Sync,
+                precision: Precision,
+                mut rng: &mut R,
+            ) -> Result<Spectrum> {
+                (**self).erased_sample_spectrum(&sigma, precision, &mut rng)
             }
 
             fn equivalent_model(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<EquivalentModel> {

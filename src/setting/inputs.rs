@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use crate::ensemble::gaussian_matrix;
 use crate::error::{Error, Result};
-use crate::linalg;
-use crate::matrix::{Symmetric, check_finite, map_row};
+use crate::linalg::{self, Precision};
+use crate::matrix::{Diagonal, Symmetric, check_finite, map_row};
 use crate::model::EquivalentModel;
 use crate::sigma::SyncBatch;
 use crate::spectrum::Spectrum;
@@ -77,11 +77,16 @@ impl Inputs {
     }
 
     /// The spectrum of [`Self::nonlinear`].
-    pub(crate) fn spectrum(self, sigma: SyncBatch) -> Result<Spectrum> {
-        match self {
-            Self::Rectangular(inputs) => gram_spectrum(&map_entries(&inputs, sigma)?),
-            symmetric => symmetric.nonlinear(|x| sigma.at(x))?.spectrum(),
-        }
+    pub(crate) fn spectrum(self, sigma: SyncBatch, precision: Precision) -> Result<Spectrum> {
+        let matrix = match self {
+            Self::Symmetric(x) => x.map_scaled(sigma, Diagonal::Mapped)?,
+            Self::ZeroDiagonal(x) => x.off_diagonal_scaled(sigma)?,
+            Self::Rectangular(inputs) => {
+                let features = map_entries(&inputs, sigma)?;
+                return Spectrum::resolved(precision, |precision| Spectrum::of_gram(features.view(), precision));
+            }
+        };
+        matrix.spectrum_in(precision)
     }
 
     /// The size of the result.
@@ -111,14 +116,4 @@ pub(crate) fn map_entries(inputs: &ArrayRef2<f64>, sigma: SyncBatch) -> Result<A
 pub(super) fn gram(features: &Array2<f64>) -> Result<Symmetric> {
     linalg::check_shape(features.nrows(), features.nrows())?;
     Symmetric::from_computed(linalg::gram((features.ncols() as f64).recip(), features.view())?)
-}
-
-/// The spectrum of [`gram`]. That of a tall F is the spectrum of FᵀF/m, and zeros.
-pub(crate) fn gram_spectrum(features: &Array2<f64>) -> Result<Spectrum> {
-    let (rows, columns) = features.dim();
-    let wide = if rows <= columns { features.view() } else { features.t() };
-    let smaller = Symmetric::from_computed(linalg::gram((columns as f64).recip(), wide)?)?;
-    let mut eigenvalues = linalg::eigenvalues(smaller.view())?;
-    eigenvalues.resize(rows, 0.0);
-    Spectrum::from_eigenvalues(&eigenvalues)
 }

@@ -8,7 +8,7 @@ use super::zero_diagonal::Dependence;
 use super::{Convergence, Data, InputMoments, Inputs, Setting, finite, harmonics};
 use crate::error::{self, Error, Result};
 use crate::law::Law;
-use crate::linalg;
+use crate::linalg::{self, Precision};
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
 
@@ -83,11 +83,15 @@ impl Setting for InnerProductKernel {
     }
 
     fn inputs<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Inputs> {
+        self.inputs_in(Precision::Double, size, rng)
+    }
+
+    fn inputs_in<R: Rng + ?Sized>(&self, precision: Precision, size: usize, rng: &mut R) -> Result<Inputs> {
         linalg::check_shape(size, size)?;
         let data = self.resized(size)?.data;
         let rows = data.draw_up_to_rotation(rng)?;
         let scale = (size as f64 * data.inputs() as f64).sqrt().recip();
-        Symmetric::from_computed(linalg::gram(scale, rows.view())?).map(Inputs::ZeroDiagonal)
+        Symmetric::from_computed(precision.gram(scale, rows.view())?).map(Inputs::ZeroDiagonal)
     }
 
     fn predict(&self, coefficients: &EquivalentModel, size: usize) -> Result<EquivalentModel> {

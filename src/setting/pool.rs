@@ -1,9 +1,11 @@
-//! The pooled spectrum of many draws.
+//! The spectra of many draws.
+
+use rand::Rng;
 
 use super::Setting;
-use crate::ensemble::stream;
+use crate::ensemble::{Stream, stream};
 use crate::error::{self, Result};
-use crate::progress::Callback;
+use crate::linalg::Precision;
 use crate::spectrum::Spectrum;
 use crate::trials::Trials;
 
@@ -12,41 +14,38 @@ const MAX_EIGENVALUES: usize = 1 << 30;
 /// Until it is pooled, a spectrum takes at least the room of this many eigenvalues.
 const LEAST_ROOM: usize = 64;
 
-/// Draws the spectra of `count` trials from the streams of `key`, or of as many as finish before the user cancels.
-pub(crate) fn pool(
-    setting: &impl Setting,
-    sigma: impl Fn(f64) -> f64 + Sync,
-    count: usize,
-    key: u64,
-    progress: Callback,
-) -> Result<Spectrum> {
-    Spectrum::pooled(draw_spectra(setting, sigma, count, key, progress)?)
+/// How many spectra to draw, and how.
+#[derive(Debug)]
+pub(crate) struct Pool<'a> {
+    pub(crate) count: usize,
+    /// What names the trials' streams.
+    pub(crate) key: u64,
+    pub(crate) precision: Precision,
+    pub(crate) trials: Trials<'a>,
 }
 
-/// The spectra of [`pool`], one for each trial.
-pub(super) fn draw_spectra(
-    setting: &impl Setting,
-    sigma: impl Fn(f64) -> f64 + Sync,
-    count: usize,
-    key: u64,
-    progress: Callback,
-) -> Result<Vec<Spectrum>> {
-    let size = setting.size();
-    #[expect(clippy::redundant_closure, reason = "a call through `&sigma` is not inlined, so not vectorised")]
-    let trial = |index| setting.sample_nonlinear(|x| sigma(x), &mut stream(key, index))?.spectrum();
-    spectra_of(trial, count, size, setting.footprint(size), progress)
-}
+impl Pool<'_> {
+    pub(crate) fn new<R: Rng + ?Sized>(count: usize, rng: &mut R) -> Self {
+        Self { count, key: rng.next_u64(), precision: Precision::Double, trials: Trials::default() }
+    }
 
-/// Runs `count` trials that each give `size` eigenvalues, and whose largest array has `footprint` entries.
-pub(super) fn spectra_of(
-    trial: impl Fn(usize) -> Result<Spectrum> + Sync,
-    count: usize,
-    size: usize,
-    footprint: usize,
-    progress: Callback,
-) -> Result<Vec<Spectrum>> {
-    error::count("the number of trials", count, MAX_EIGENVALUES / size.max(LEAST_ROOM))?;
-    let mut trials = Trials::new(progress);
-    trials.plan(count);
-    trials.run(0..count, footprint, trial)
+    /// The spectra of a setting's matrix, or as many as finish before the user cancels.
+    pub(crate) fn of_setting(self, setting: &impl Setting, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Vec<Spectrum>> {
+        let size = setting.size();
+        #[expect(clippy::redundant_closure, reason = "a call through `&sigma` is not inlined, so not vectorised")]
+        let trial = |precision, rng: &mut Stream| setting.sample_spectrum(|x| sigma(x), precision, rng);
+        self.run(size, setting.footprint(size), &trial)
+    }
+
+    /// Runs trials that each give `size` eigenvalues, and whose largest array has `footprint` entries.
+    pub(super) fn run(
+        mut self,
+        size: usize,
+        footprint: usize,
+        trial: &(dyn Fn(Precision, &mut Stream) -> Result<Spectrum> + Sync),
+    ) -> Result<Vec<Spectrum>> {
+        error::count("the number of trials", self.count, MAX_EIGENVALUES / size.max(LEAST_ROOM))?;
+        self.trials.plan(self.count);
+        self.trials.run(0..self.count, footprint, |index| trial(self.precision, &mut stream(self.key, index)))
+    }
 }

@@ -3,11 +3,10 @@
 use rand::Rng;
 use statrs::distribution::{ContinuousCDF, Gamma};
 
+use super::Pool;
 use super::Setting;
-use super::pool::draw_spectra;
 use crate::error::{self, Error, Result};
 use crate::estimate::Estimate;
-use crate::progress::Callback;
 use crate::spectrum::Spectrum;
 use crate::tracy_widom::TracyWidom;
 
@@ -71,7 +70,7 @@ impl TopEigenvalue {
         error::require(draws >= LEAST_DRAWS, "the number of draws", draws as f64, "at least 10")?;
         let model = setting.equivalent_model(&sigma)?;
         model.require_fourth_moment(Self::REQUEST)?;
-        let spectra = draw_spectra(setting, sigma, draws, rng.next_u64(), Callback::default())?;
+        let spectra = Pool::new(draws, rng).of_setting(setting, sigma)?;
 
         // The outliers are the same in every draw, so they are predicted once.
         let outliers = model.outliers(setting.size());

@@ -6,8 +6,10 @@ use super::{Inputs, Setting, TopEigenvalue, finite};
 use crate::ensemble::{Entries, Goe, Wigner};
 use crate::error::{self, Result};
 use crate::law::Law;
+use crate::linalg::Precision;
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
+use crate::spectrum::Spectrum;
 
 /// The formula for the edge is used from this size, while each of its terms in 1/N is within this many times the scale of
 /// the fluctuations. The terms that it leaves out are then a small part of that scale.
@@ -61,6 +63,15 @@ impl Setting for Wigner {
 
     fn sample_nonlinear<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<Symmetric> {
         self.sample_image(&sigma, rng)
+    }
+
+    fn sample_spectrum<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        precision: Precision,
+        rng: &mut R,
+    ) -> Result<Spectrum> {
+        self.image_spectrum(&sigma, precision, rng.next_u64())
     }
 
     /// By formula where that holds, and otherwise calibrated.
@@ -134,6 +145,15 @@ impl Setting for Goe {
 
     fn sample_nonlinear<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<Symmetric> {
         Wigner::from(*self).sample_image(&sigma, rng)
+    }
+
+    fn sample_spectrum<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        precision: Precision,
+        rng: &mut R,
+    ) -> Result<Spectrum> {
+        Wigner::from(*self).image_spectrum(&sigma, precision, rng.next_u64())
     }
 
     fn top_eigenvalue<R: Rng + ?Sized>(&self, sigma: impl Fn(f64) -> f64 + Sync, rng: &mut R) -> Result<TopEigenvalue> {

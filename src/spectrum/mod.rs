@@ -2,6 +2,7 @@
 
 mod distance;
 mod histogram;
+mod solve;
 mod source;
 mod spacing;
 

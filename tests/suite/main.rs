@@ -26,6 +26,7 @@ mod own_labels;
 mod pairs;
 #[cfg(feature = "plot")]
 mod plots;
+mod precision;
 mod predictions;
 mod profiles;
 mod settings;

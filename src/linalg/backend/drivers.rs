@@ -34,7 +34,7 @@ fn checked_size(matrix: &Array2<f64>) -> usize {
     matrix.nrows()
 }
 
-/// The ascending eigenvalues of a row-major symmetric matrix, by `dsyevd`.
+/// The ascending eigenvalues of a symmetric matrix, from the upper triangle of a row-major array, by `dsyevd`.
 pub(crate) fn eigenvalues(mut matrix: Array2<f64>) -> Result<Vec<f64>> {
     let size = checked_size(&matrix);
     let mut values = vec![0.0; size];

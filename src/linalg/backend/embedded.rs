@@ -12,11 +12,12 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::BlockStructure::{Rectangular, TriangularLower};
 use faer::linalg::matmul::triangular::matmul as triangular_matmul;
 use faer::linalg::qr::no_pivoting::factor::{qr_in_place, qr_in_place_scratch, recommended_block_size};
+pub(crate) use faer::traits::RealField as Element;
 use faer::{Accum, Conj, MatMut, MatRef, Par};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 
 use crate::error::{Error, Result};
-use crate::linalg::zeros;
+use crate::linalg::{Real, zeros};
 
 /// `faer` is told its parallelism in each call, so there is no setting to hold.
 pub(crate) struct SingleThreaded(());
@@ -32,12 +33,12 @@ pub(crate) fn check_usable() -> Result<()> {
     Ok(())
 }
 
-fn borrow(view: ArrayView2<'_, f64>) -> MatRef<'_, f64> {
+fn borrow<T>(view: ArrayView2<'_, T>) -> MatRef<'_, T> {
     // SAFETY: the pointer, shape and strides are those of a view that is borrowed for the same lifetime.
     unsafe { MatRef::from_raw_parts(view.as_ptr(), view.nrows(), view.ncols(), view.strides()[0], view.strides()[1]) }
 }
 
-fn borrow_mut(mut view: ArrayViewMut2<'_, f64>) -> MatMut<'_, f64> {
+fn borrow_mut<T>(mut view: ArrayViewMut2<'_, T>) -> MatMut<'_, T> {
     let (rows, columns) = view.dim();
     let down = view.strides()[0];
     let across = view.strides()[1];
@@ -50,8 +51,8 @@ fn workspace(need: StackReq) -> Result<MemBuffer> {
 }
 
 /// `target += factor · left · right` on the calling thread.
-pub(crate) fn multiply(target: ArrayViewMut2<f64>, factor: f64, left: ArrayView2<f64>, right: ArrayView2<f64>) {
-    matmul(borrow_mut(target), Accum::Add, borrow(left), borrow(right), factor, Par::Seq);
+pub(crate) fn multiply<T: Real>(target: ArrayViewMut2<T>, factor: f64, left: ArrayView2<T>, right: ArrayView2<T>) {
+    matmul(borrow_mut(target), Accum::Add, borrow(left), borrow(right), T::narrow(factor), Par::Seq);
 }
 
 /// `target += rows · rowsᵀ` on the calling thread, in the lower triangle.
@@ -97,7 +98,7 @@ pub(crate) fn orthogonal_factor(mut matrix: Array2<f64>) -> Result<(Array2<f64>,
     Ok((q, matrix.diag().to_vec()))
 }
 
-/// The ascending eigenvalues of a row-major symmetric matrix.
+/// The ascending eigenvalues of a symmetric matrix, from the upper triangle of a row-major array.
 pub(crate) fn eigenvalues(matrix: Array2<f64>) -> Result<Vec<f64>> {
     decompose(&matrix, None)
 }

@@ -5,25 +5,52 @@
 
 use std::ffi::{c_char, c_int};
 
-unsafe extern "C" {
-    pub(super) fn dgemm_(
+/// A number that BLAS multiplies.
+pub(crate) trait Element: Sized {
+    /// `sgemm` or `dgemm`.
+    const GEMM: Gemm<Self>;
+}
+
+/// Declares the general product for each type, with one list of arguments.
+macro_rules! gemm {
+    ($arguments:tt, $($name:ident for $float:ty),*) => {
+        type Gemm<T> = unsafe extern "C" fn $arguments;
+
+        $(impl Element for $float {
+            const GEMM: Gemm<Self> = {
+                type T = $float;
+                unsafe extern "C" {
+                    fn $name $arguments;
+                }
+                $name
+            };
+        })*
+    };
+}
+
+gemm!(
+    (
         transa: *const c_char,
         transb: *const c_char,
         m: *const c_int,
         n: *const c_int,
         k: *const c_int,
-        alpha: *const f64,
-        a: *const f64,
+        alpha: *const T,
+        a: *const T,
         lda: *const c_int,
-        b: *const f64,
+        b: *const T,
         ldb: *const c_int,
-        beta: *const f64,
-        c: *mut f64,
+        beta: *const T,
+        c: *mut T,
         ldc: *const c_int,
         transa_length: usize,
         transb_length: usize,
-    );
+    ),
+    sgemm_ for f32,
+    dgemm_ for f64
+);
 
+unsafe extern "C" {
     pub(super) fn dsyrk_(
         uplo: *const c_char,
         trans: *const c_char,

@@ -7,10 +7,12 @@ use ndarray_linalg::error::LinalgError;
 use ndarray_linalg::{AllocatedArray, AllocatedArrayMut, Lapack, UPLO};
 
 pub(crate) use super::drivers::{eigenpairs, eigenvalues};
-use super::fortran::{dgemm_, dsyrk_, int};
+pub(crate) use super::fortran::Element;
+use super::fortran::{dsyrk_, int};
 use super::threads::call;
 pub(crate) use super::threads::{SingleThreaded, check_usable};
 use crate::error::{Error, Result};
+use crate::linalg::Real;
 
 const AS_IT_IS: c_char = b'N' as c_char;
 const TRANSPOSED: c_char = b'T' as c_char;
@@ -23,7 +25,7 @@ struct Layout {
 }
 
 impl Layout {
-    fn of(matrix: ArrayView2<f64>) -> Self {
+    fn of<T>(matrix: ArrayView2<T>) -> Self {
         if let Some(leading_dimension) = leading_dimension(matrix) {
             return Self { flag: AS_IT_IS, leading_dimension };
         }
@@ -33,7 +35,7 @@ impl Layout {
 }
 
 /// The leading dimension, if BLAS can read `matrix` as column-major.
-fn leading_dimension(matrix: ArrayView2<f64>) -> Option<c_int> {
+fn leading_dimension<T>(matrix: ArrayView2<T>) -> Option<c_int> {
     let (rows, columns) = matrix.dim();
     let strides = matrix.strides();
     let leading = if columns == 1 { rows } else { usize::try_from(strides[1]).ok()? };
@@ -43,7 +45,7 @@ fn leading_dimension(matrix: ArrayView2<f64>) -> Option<c_int> {
 /// `target += factor · left · right` on the calling thread. Each matrix has one contiguous axis.
 ///
 /// The caller has passed [`check_usable`].
-pub(crate) fn multiply(mut target: ArrayViewMut2<f64>, factor: f64, left: ArrayView2<f64>, right: ArrayView2<f64>) {
+pub(crate) fn multiply<T: Real>(mut target: ArrayViewMut2<T>, factor: f64, left: ArrayView2<T>, right: ArrayView2<T>) {
     assert_eq!(target.dim(), (left.nrows(), right.ncols()));
     assert_eq!(left.ncols(), right.nrows());
     if target.is_empty() || left.is_empty() {
@@ -62,9 +64,10 @@ pub(crate) fn multiply(mut target: ArrayViewMut2<f64>, factor: f64, left: ArrayV
     let k = int(left.ncols());
     let a = left.as_ptr();
     let b = right.as_ptr();
+    let alpha = T::narrow(factor);
     let c = target.as_mut_ptr();
     // SAFETY: the shapes agree, each leading dimension describes its view, and `target` is borrowed exclusively.
-    call(|| unsafe { dgemm_(&transa, &transb, &m, &n, &k, &factor, a, &lda, b, &ldb, &1.0, c, &ldc, 1, 1) })
+    call(|| unsafe { T::GEMM(&transa, &transb, &m, &n, &k, &alpha, a, &lda, b, &ldb, &T::one(), c, &ldc, 1, 1) })
         .expect("the caller has checked the library");
 }
 

@@ -13,7 +13,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use super::bulge::Band;
 use super::householder::{Factors, columns, factorize};
 use crate::linalg::products::{column_major, times};
-use crate::linalg::{backend::SingleThreaded, join_if, multiply};
+use crate::linalg::{Real, backend::SingleThreaded, join_if, multiply};
 
 /// Below this many remaining rows, a step is too short to share between threads.
 const SHARED_ROWS: usize = 192;
@@ -33,7 +33,10 @@ pub(super) fn block_width<const B: usize>(size: usize) -> usize {
 /// Reduces a column-major matrix, of which the blocks on and below the diagonal are read and destroyed.
 ///
 /// The `buffer` is for the 3B columns [V W V]: its first two thirds times the transpose of its last two is VWᵀ + WVᵀ.
-pub(super) fn reduce<const B: usize>(mut matrix: ArrayViewMut2<f64>, mut buffer: ArrayViewMut2<f64>) -> Band<B> {
+pub(super) fn reduce<T: Real, const B: usize>(
+    mut matrix: ArrayViewMut2<T>,
+    mut buffer: ArrayViewMut2<T>,
+) -> Band<T, B> {
     let _guard = SingleThreaded::new();
     let size = matrix.nrows();
     let width = block_width::<B>(size);
@@ -64,14 +67,14 @@ pub(super) fn reduce<const B: usize>(mut matrix: ArrayViewMut2<f64>, mut buffer:
 }
 
 /// The reflection I − VTVᵀ of one panel.
-struct Panel {
-    v: Array2<f64>,
+struct Panel<T> {
+    v: Array2<T>,
     /// VT.
-    vt: Array2<f64>,
+    vt: Array2<T>,
 }
 
 /// Moves the columns that begin at the diagonal entry `start` into the band, and returns the reflection that does so.
-fn take_panel<const B: usize>(panel: ArrayViewMut2<f64>, start: usize, band: &mut Band<B>) -> Panel {
+fn take_panel<T: Real, const B: usize>(panel: ArrayViewMut2<T>, start: usize, band: &mut Band<T, B>) -> Panel<T> {
     let (rows, width) = panel.dim();
     let mut v = column_major(rows - width, width);
     copy_columns(v.view_mut(), panel.slice(s![width.., ..]));
@@ -86,7 +89,7 @@ fn take_panel<const B: usize>(panel: ArrayViewMut2<f64>, start: usize, band: &mu
 }
 
 /// Copies column by column, since `assign` does not see that the columns of a view with padding are contiguous.
-fn copy_columns(target: ArrayViewMut2<f64>, source: ArrayView2<f64>) {
+fn copy_columns<T: Real>(target: ArrayViewMut2<T>, source: ArrayView2<T>) {
     for (target, source) in columns(target).zip(source.columns()) {
         target.copy_from_slice(source.to_slice().expect("columns are contiguous"));
     }
@@ -108,9 +111,9 @@ impl Grid {
     }
 
     /// Calls `work` on the part of `matrix` in each block, where its `axis` begins at index `first`.
-    fn for_each_block<F>(&self, matrix: ArrayViewMut2<f64>, axis: Axis, first: usize, work: &F)
+    fn for_each_block<T: Real, F>(&self, matrix: ArrayViewMut2<T>, axis: Axis, first: usize, work: &F)
     where
-        F: Fn(ArrayViewMut2<f64>, Range<usize>) + Sync,
+        F: Fn(ArrayViewMut2<T>, Range<usize>) + Sync,
     {
         let end = first + matrix.len_of(axis);
         if first == end {
@@ -132,10 +135,10 @@ impl Grid {
 }
 
 /// Writes W = AVT − ½V(TᵀVᵀAVT). The part of A above the diagonal blocks is read from its mirror image.
-fn compute_w(mut w: ArrayViewMut2<f64>, matrix: ArrayView2<f64>, Panel { v, vt }: &Panel, grid: Grid) {
+fn compute_w<T: Real>(mut w: ArrayViewMut2<T>, matrix: ArrayView2<T>, Panel { v, vt }: &Panel<T>, grid: Grid) {
     grid.for_each_block(w.view_mut(), Axis(0), 0, &|mut w, rows| {
         let end = rows.end;
-        columns(w.view_mut()).for_each(|column| column.fill(0.0));
+        columns(w.view_mut()).for_each(|column| column.fill(T::zero()));
         multiply(w.view_mut(), 1.0, matrix.slice(s![rows.clone(), ..end]), vt.slice(s![..end, ..]));
         multiply(w, 1.0, matrix.slice(s![end.., rows]).t(), vt.slice(s![end.., ..]));
     });
@@ -145,22 +148,22 @@ fn compute_w(mut w: ArrayViewMut2<f64>, matrix: ArrayView2<f64>, Panel { v, vt }
 }
 
 /// Subtracts the symmetric product `left · rightᵀ` from the lower triangle of a column-major matrix.
-pub(super) fn subtract_symmetric(matrix: ArrayViewMut2<f64>, left: ArrayView2<f64>, right: ArrayView2<f64>) {
+pub(super) fn subtract_symmetric<T: Real>(matrix: ArrayViewMut2<T>, left: ArrayView2<T>, right: ArrayView2<T>) {
     let size = matrix.nrows();
     let grid = Grid { offset: 0, width: block_width::<1>(size), size };
     Update { left: left.view(), right: right.view(), grid }.apply(matrix, 0);
 }
 
 /// The subtraction of `left · rightᵀ`.
-struct Update<'a> {
-    left: ArrayView2<'a, f64>,
-    right: ArrayView2<'a, f64>,
+struct Update<'a, T> {
+    left: ArrayView2<'a, T>,
+    right: ArrayView2<'a, T>,
     grid: Grid,
 }
 
-impl Update<'_> {
+impl<T: Real> Update<'_, T> {
     /// Applies it to the columns that begin at index `first`.
-    fn apply(&self, columns: ArrayViewMut2<f64>, first: usize) {
+    fn apply(&self, columns: ArrayViewMut2<T>, first: usize) {
         self.grid.for_each_block(columns, Axis(1), first, &|block, range| {
             let top = range.start;
             let left = self.left.slice(s![top.., ..]);

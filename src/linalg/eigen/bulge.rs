@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use pulp::{Arch, Simd, WithSimd};
 
 use super::Tridiagonal;
-use super::reflector::{MARGIN, Reflector};
+use super::reflector::Reflector;
+use crate::linalg::Real;
 
 /// Sweeps that travel together.
 const GROUP: usize = 8;
@@ -25,26 +26,26 @@ const LEAST_PATIENCE: usize = 3;
 const GROUPS_PER_STALL: usize = 64;
 
 /// The lower half of a symmetric band matrix, with room for the bulges and zero columns past the end.
-pub(super) struct Band<const B: usize> {
+pub(super) struct Band<T, const B: usize> {
     size: usize,
-    entries: Vec<f64>,
+    entries: Vec<T>,
 }
 
-impl<const B: usize> Band<B> {
-    const HEIGHT: usize = Reflector::<B>::HEIGHT;
+impl<T: Real, const B: usize> Band<T, B> {
+    const HEIGHT: usize = Reflector::<T, B>::HEIGHT;
 
     pub(super) fn zeros(size: usize) -> Self {
-        Self { size, entries: vec![0.0; (size + B + 1) * Self::HEIGHT] }
+        Self { size, entries: vec![T::zero(); (size + B + 1) * Self::HEIGHT] }
     }
 
     /// A column, from its diagonal entry down.
-    pub(super) fn column_mut(&mut self, index: usize) -> &mut [f64] {
-        &mut self.entries[index * Self::HEIGHT..][MARGIN..Self::HEIGHT]
+    pub(super) fn column_mut(&mut self, index: usize) -> &mut [T] {
+        &mut self.entries[index * Self::HEIGHT..][T::LINE..Self::HEIGHT]
     }
 
     pub(super) fn tridiagonalize(mut self) -> Tridiagonal {
         let groups = (self.size - 1).div_ceil(GROUP);
-        let chase = Chase::<B> {
+        let chase = Chase::<T, B> {
             size: self.size,
             entries: self.entries.as_mut_ptr(),
             claimed: AtomicUsize::new(0),
@@ -62,8 +63,8 @@ impl<const B: usize> Band<B> {
             Arch::new().dispatch(Worker { chase: &chase, patience: usize::MAX });
         });
 
-        let diagonal = (0..self.size).map(|j| self.column_mut(j)[0]).collect();
-        let beside = (0..self.size - 1).map(|j| self.column_mut(j)[1]).collect();
+        let diagonal = (0..self.size).map(|j| self.column_mut(j)[0].widen()).collect();
+        let beside = (0..self.size - 1).map(|j| self.column_mut(j)[1].widen()).collect();
         Tridiagonal::new(diagonal, beside)
     }
 }
@@ -72,9 +73,9 @@ impl<const B: usize> Band<B> {
 #[repr(align(64))]
 struct Steps(AtomicUsize);
 
-struct Chase<const B: usize> {
+struct Chase<T, const B: usize> {
     size: usize,
-    entries: *mut f64,
+    entries: *mut T,
     /// Groups are claimed in order, so a thread only ever waits for one that is running.
     claimed: AtomicUsize,
     /// The number of waits longer than [`STALL`].
@@ -83,9 +84,9 @@ struct Chase<const B: usize> {
 }
 
 // SAFETY: threads reach `entries` only through `columns`, whose callers hold disjoint ranges.
-unsafe impl<const B: usize> Sync for Chase<B> {}
+unsafe impl<T: Real, const B: usize> Sync for Chase<T, B> {}
 
-impl<const B: usize> Chase<B> {
+impl<T: Real, const B: usize> Chase<T, B> {
     /// The stored entries of `count` columns.
     ///
     /// # Safety
@@ -93,9 +94,9 @@ impl<const B: usize> Chase<B> {
     /// Nothing else may use these columns while the slice lives.
     #[allow(clippy::mut_from_ref)]
     #[inline(always)]
-    unsafe fn columns(&self, first: usize, count: usize) -> &mut [f64] {
+    unsafe fn columns(&self, first: usize, count: usize) -> &mut [T] {
         assert!(first + count <= self.size + B + 1);
-        let height = Band::<B>::HEIGHT;
+        let height = Band::<T, B>::HEIGHT;
         // SAFETY: the range is inside the band, and the caller has it to itself.
         unsafe { std::slice::from_raw_parts_mut(self.entries.add(first * height), count * height) }
     }
@@ -125,7 +126,7 @@ impl<const B: usize> Chase<B> {
     fn run_group<S: Simd>(&self, simd: S, group: usize) {
         let first = group * GROUP;
         let sweeps = GROUP.min(self.size - 1 - first);
-        let mut reflectors = [Reflector::<B>::IDENTITY; GROUP];
+        let mut reflectors = [Reflector::<T, B>::identity(); GROUP];
 
         for tick in 0..(self.size - 1 - first).div_ceil(B) + sweeps {
             if group > 0 {
@@ -138,7 +139,7 @@ impl<const B: usize> Chase<B> {
                 if step == 0 {
                     // SAFETY: the previous sweep is past this column, and later ones start beyond it.
                     let entries = unsafe { self.columns(sweep, 1) };
-                    *reflector = Reflector::annihilate(simd, &mut entries[MARGIN + 1..][..B]);
+                    *reflector = Reflector::annihilate(simd, &mut entries[T::LINE + 1..][..B]);
                 }
                 if column < self.size {
                     // SAFETY: the previous sweep has finished step `step + 1`, the last that meets these columns.
@@ -154,13 +155,13 @@ impl<const B: usize> Chase<B> {
     }
 }
 
-struct Worker<'a, const B: usize> {
-    chase: &'a Chase<B>,
+struct Worker<'a, T, const B: usize> {
+    chase: &'a Chase<T, B>,
     /// The stalls after which this thread leaves. On a busy machine one thread is far faster than several in step.
     patience: usize,
 }
 
-impl<const B: usize> WithSimd for Worker<'_, B> {
+impl<T: Real, const B: usize> WithSimd for Worker<'_, T, B> {
     type Output = ();
 
     #[inline(always)]

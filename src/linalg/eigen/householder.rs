@@ -3,28 +3,26 @@
 use ndarray::{Array2, ArrayViewMut2, Axis, s};
 
 use crate::linalg::products::{column_major, times};
-use crate::linalg::{add_scaled, dot, multiply};
+use crate::linalg::{Real, add_scaled, dot, multiply, scale};
 
-/// A sum of squares below this is taken as 0. It is far below rounding, and would lead to slow subnormal numbers.
-const NEGLIGIBLE_SQUARES: f64 = 1e-60;
 /// Up to this many columns are too few for matrix products, and are reflected one by one.
 const NARROW: usize = 8;
 
 /// The reflection I − τvvᵀ with v₀ = 1 that maps a vector onto its first axis.
-pub(super) struct Reflection {
-    pub(super) tau: f64,
+pub(super) struct Reflection<T> {
+    pub(super) tau: T,
     /// The first entry of the image; the others are zero.
-    pub(super) image: f64,
+    pub(super) image: T,
     /// The rest of v is the rest of the vector times this.
-    pub(super) factor: f64,
+    pub(super) factor: T,
 }
 
-impl Reflection {
+impl<T: Real> Reflection<T> {
     /// From the vector's first entry and the sum of squares of the others, in a matrix of norm 1 or more.
     #[inline(always)]
-    pub(super) fn new(first: f64, rest: f64) -> Self {
-        if rest < NEGLIGIBLE_SQUARES {
-            return Self { tau: 0.0, image: first, factor: 0.0 };
+    pub(super) fn new(first: T, rest: T) -> Self {
+        if rest < T::NEGLIGIBLE_SQUARES {
+            return Self { tau: T::zero(), image: first, factor: T::zero() };
         }
         let image = -(first * first + rest).sqrt().copysign(first);
         Self { tau: (image - first) / image, image, factor: (first - image).recip() }
@@ -32,18 +30,18 @@ impl Reflection {
 }
 
 /// The columns of a column-major view.
-pub(super) fn columns<'a>(matrix: ArrayViewMut2<'a, f64>) -> impl Iterator<Item = &'a mut [f64]> {
+pub(super) fn columns<'a, T>(matrix: ArrayViewMut2<'a, T>) -> impl Iterator<Item = &'a mut [T]> {
     matrix.reversed_axes().into_outer_iter_mut().map(|column| column.into_slice().expect("columns are contiguous"))
 }
 
 /// The factors of a tall matrix, (I − VTVᵀ)·R, apart from V.
-pub(super) struct Factors {
-    pub(super) t: Array2<f64>,
-    pub(super) r: Array2<f64>,
+pub(super) struct Factors<T> {
+    pub(super) t: Array2<T>,
+    pub(super) r: Array2<T>,
 }
 
 /// Factorises a column-major panel, and leaves V in its place.
-pub(super) fn factorize(panel: ArrayViewMut2<f64>) -> Factors {
+pub(super) fn factorize<T: Real>(panel: ArrayViewMut2<T>) -> Factors<T> {
     let width = panel.ncols();
     let mut factors = Factors { t: column_major(width, width), r: column_major(width, width) };
     factorize_columns(panel, 0, factors.t.view_mut(), factors.r.view_mut());
@@ -53,7 +51,7 @@ pub(super) fn factorize(panel: ArrayViewMut2<f64>) -> Factors {
 /// Handles the panel's columns from `first` on, by halving, so that most of the work is in matrix products.
 ///
 /// If the halves give I − V₁T₁V₁ᵀ and I − V₂T₂V₂ᵀ, then T has T₁ and T₂ on its diagonal, and −T₁V₁ᵀV₂T₂ in its corner.
-fn factorize_columns(columns: ArrayViewMut2<f64>, first: usize, t: ArrayViewMut2<f64>, r: ArrayViewMut2<f64>) {
+fn factorize_columns<T: Real>(columns: ArrayViewMut2<T>, first: usize, t: ArrayViewMut2<T>, r: ArrayViewMut2<T>) {
     if columns.ncols() <= NARROW {
         return factorize_narrow(columns, first, t, r);
     }
@@ -75,8 +73,8 @@ fn factorize_columns(columns: ArrayViewMut2<f64>, first: usize, t: ArrayViewMut2
 }
 
 /// Does the same a column at a time.
-fn factorize_narrow(panel: ArrayViewMut2<f64>, first: usize, mut t: ArrayViewMut2<f64>, mut r: ArrayViewMut2<f64>) {
-    let mut columns: Vec<&mut [f64]> = columns(panel).collect();
+fn factorize_narrow<T: Real>(panel: ArrayViewMut2<T>, first: usize, mut t: ArrayViewMut2<T>, mut r: ArrayViewMut2<T>) {
+    let mut columns: Vec<&mut [T]> = columns(panel).collect();
     for j in 0..columns.len() {
         let (done, rest) = columns.split_at_mut(j);
         let (column, later) = rest.split_first_mut().expect("column j exists");
@@ -92,8 +90,8 @@ fn factorize_narrow(panel: ArrayViewMut2<f64>, first: usize, mut t: ArrayViewMut
         let Reflection { tau, image, factor } = Reflection::new(*head, dot(tail, tail));
         r[[pivot, j]] = image;
         t[[j, j]] = tau;
-        *head = 1.0;
-        tail.iter_mut().for_each(|entry| *entry *= factor);
+        *head = T::one();
+        scale(tail, factor);
 
         for other in later {
             let weight = tau * dot(v, &other[pivot..]);
@@ -104,7 +102,8 @@ fn factorize_narrow(panel: ArrayViewMut2<f64>, first: usize, mut t: ArrayViewMut
         for (k, earlier) in done.iter().enumerate() {
             let weight = tau * dot(v, &earlier[pivot..]);
             for i in 0..=k {
-                t[[i, j]] -= weight * t[[i, k]];
+                let change = weight * t[[i, k]];
+                t[[i, j]] -= change;
             }
         }
     }

@@ -7,10 +7,12 @@ use ndarray::{Array2, ArrayView2};
 
 use super::row;
 use crate::error::{self, Error, Result};
-use crate::linalg::{binary_scale, dot, largest_magnitude, map_into, zeros};
+use crate::linalg::{Real, binary_scale, convert, dot, largest_magnitude, zeros};
 
-/// The share of the Frobenius norm that each eigenvalue may add to either gap. Rounding adds far less.
-const TOLERANCE: f64 = 1e-12;
+/// The share of the Frobenius norm that each eigenvalue may add to either gap, or this many ε if that is more.
+/// Rounding adds far less.
+const LEAST_TOLERANCE: f64 = 1e-12;
+const EPSILONS: f64 = 4.0;
 
 /// What the eigenvalues of a matrix must add up to, once it is divided by `scale`.
 pub(super) struct Invariants {
@@ -18,25 +20,29 @@ pub(super) struct Invariants {
     pub(super) scale: f64,
     trace: f64,
     sum_of_squares: f64,
+    tolerance: f64,
 }
 
 impl Invariants {
-    pub(super) fn of(matrix: ArrayView2<f64>) -> Self {
+    /// Reads the upper triangle of a matrix with contiguous rows.
+    pub(super) fn of<T: Real>(matrix: ArrayView2<T>) -> Result<Self> {
         let size = matrix.nrows();
-        let largest = (0..size).map(|i| largest_magnitude(&row(matrix, i)[i..])).fold(0.0, f64::max);
-        let scale = binary_scale(largest);
-        let factor = scale.recip();
+        let largest = (0..size).map(|i| largest_magnitude(&row(matrix, i)[i..])).fold(T::zero(), T::max);
+        // The reciprocal of a smaller scale would overflow.
+        let scale = binary_scale(largest.widen()).max(T::min_positive_value().widen());
+        let factor = T::narrow(scale.recip());
 
         let mut trace = 0.0;
         let mut sum_of_squares = 0.0;
-        let mut scaled = vec![0.0; size];
+        let mut scaled = vec![T::zero(); size];
         for i in 0..size {
             let upper = &mut scaled[i..];
-            map_into(upper, &row(matrix, i)[i..], move |entry| entry * factor);
-            trace += upper[0];
-            sum_of_squares += 2.0 * dot(upper, upper) - upper[0] * upper[0];
+            convert(upper, &row(matrix, i)[i..], move |entry| entry * factor);
+            trace += upper[0].widen();
+            sum_of_squares += 2.0 * dot(upper, upper).widen() - upper[0].widen().powi(2);
         }
-        Self { scale, trace, sum_of_squares }
+        error::representable("an entry of the matrix", sum_of_squares)?;
+        Ok(Self { scale, trace, sum_of_squares, tolerance: LEAST_TOLERANCE.max(EPSILONS * T::epsilon().widen()) })
     }
 
     /// The matrix divided by its scale.
@@ -50,7 +56,7 @@ impl Invariants {
     /// Checks the eigenvalues of the normalised matrix, and returns those of the matrix itself.
     pub(super) fn verify(&self, values: Vec<f64>) -> Result<Vec<f64>> {
         let norm = self.sum_of_squares.sqrt();
-        let allowed_gap = TOLERANCE * values.len() as f64 * norm;
+        let allowed_gap = self.tolerance * values.len() as f64 * norm;
 
         let trace_holds = (values.iter().sum::<f64>() - self.trace).abs() <= allowed_gap;
         let norm_holds = (dot(&values, &values).sqrt() - norm).abs() <= allowed_gap;

@@ -60,12 +60,31 @@ fn assert_agrees(name: &str, matrix: &Array2<f64>, found: &[f64]) {
 fn every_band_width_agrees_with_the_driver() {
     for size in [1, 2, 3, 17, 33, 64, 65, 131, 290] {
         for (name, matrix) in hard_matrices(size) {
-            let scale = Invariants::of(matrix.view()).scale;
-            for solver in [in_stages::<8>, in_stages::<16>, in_stages::<32>, in_stages::<64>] {
-                let values: Vec<f64> = solver(matrix.view(), scale).unwrap().iter().map(|x| x * scale).collect();
-                assert_agrees(name, &matrix, &values);
+            for half_width in [16, 32, 64] {
+                let double = Triangle::<f64>::with_band(size, half_width).unwrap().filled_from(matrix.view());
+                let double = double.solve(Triangle::in_stages).unwrap();
+                assert_agrees(name, &matrix, &double);
+
+                let shrunk = &matrix / largest_magnitude(&double).max(1.0);
+                let single = Triangle::<f32>::with_band(size, half_width).unwrap().filled_from(shrunk.view());
+                assert_agrees_in_single(name, &shrunk, &single.solve(Triangle::in_stages).unwrap());
             }
         }
+    }
+}
+
+fn assert_agrees_in_single(name: &str, matrix: &Array2<f64>, found: &[f64]) {
+    let expected = backend::eigenvalues(matrix.clone()).unwrap();
+    let gap = found.iter().zip(&expected).map(|(found, expected)| (found - expected).abs()).fold(0.0, f64::max);
+    let tolerance = SINGLE_RESOLUTION * largest_magnitude(&expected);
+    assert!(gap <= tolerance, "{name}, N = {}: {gap} against {tolerance}", matrix.nrows());
+}
+
+#[test]
+fn large_matrices_agree_in_single_precision() {
+    for (name, matrix) in hard_matrices(1031) {
+        let matrix = &matrix / largest_magnitude(crate::linalg::flat(&matrix)).max(1.0);
+        assert_agrees_in_single(name, &matrix, &Triangle::<f32>::of(matrix.view()).unwrap().eigenvalues().unwrap());
     }
 }
 
@@ -78,10 +97,12 @@ fn large_matrices_agree_with_the_driver() {
 
 #[test]
 fn the_thread_count_changes_no_bit() {
-    let matrix = hard_matrices(601).pop().unwrap().1;
+    let matrix = hard_matrices(690).pop().unwrap().1;
     let on = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| in_stages::<8>(matrix.view(), 1.0).unwrap())
+        let double = || Triangle::<f64>::of(matrix.view()).unwrap().solve(Triangle::in_stages).unwrap();
+        let single = || Triangle::<f32>::of(matrix.view()).unwrap().solve(Triangle::in_stages).unwrap();
+        [pool.install(double), pool.install(single)]
     };
     assert_eq!(on(1), on(2));
     assert_eq!(on(1), on(8));
@@ -120,7 +141,7 @@ fn known_spectra_are_found_past_each_change_of_blocks() {
 /// Asserts what defines eigenpairs, AQ = QΛ and QᵀQ = I, to the solver's resolution.
 fn assert_eigenpairs(name: &str, matrix: &Array2<f64>) {
     let size = matrix.nrows();
-    let matrix = Invariants::of(matrix.view()).normalize(matrix.view()).unwrap();
+    let matrix = Invariants::of(matrix.view()).unwrap().normalize(matrix.view()).unwrap();
     let (values, q) = vectors::eigenpairs(matrix.clone()).unwrap();
     assert!(values.is_sorted(), "{name}, N = {size}");
 
@@ -162,7 +183,7 @@ fn eigenvectors_of_random_tridiagonal_matrices_are_accurate() {
 
 #[test]
 fn wrong_eigenvalues_fail_verification() {
-    let invariants = Invariants::of(ndarray::array![[0.0, 1.0], [1.0, 0.0]].view());
+    let invariants = Invariants::of(ndarray::array![[0.0, 1.0], [1.0, 0.0]].view()).unwrap();
     assert!(invariants.verify(vec![-1.0, 1.0]).is_ok());
     for wrong in [vec![1.0, 1.0], vec![-1.000001, 1.000001], vec![f64::NAN, 1.0]] {
         assert!(matches!(invariants.verify(wrong), Err(Error::Backend { .. })));

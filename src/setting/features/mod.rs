@@ -20,7 +20,7 @@ use super::{Convergence, Data, InputMoments, Inputs, Setting, finite};
 use crate::ensemble::Entries;
 use crate::error::{self, Error, Result};
 use crate::law::Law;
-use crate::linalg;
+use crate::linalg::{self, Precision};
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
 
@@ -183,7 +183,7 @@ impl RandomFeatures {
 
 /// The inner products of the rows of `left` with those of `right`, over √`inputs`.
 pub(crate) fn preactivations(left: &Array2<f64>, right: &Array2<f64>, inputs: usize) -> Result<Array2<f64>> {
-    Ok(linalg::product(left.view(), right.t())? / (inputs as f64).sqrt())
+    Precision::Double.product((inputs as f64).sqrt().recip(), left.view(), right.t())
 }
 
 impl Setting for RandomFeatures {
@@ -192,14 +192,17 @@ impl Setting for RandomFeatures {
     }
 
     fn inputs<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Inputs> {
+        self.inputs_in(Precision::Double, size, rng)
+    }
+
+    fn inputs_in<R: Rng + ?Sized>(&self, precision: Precision, size: usize, rng: &mut R) -> Result<Inputs> {
         let Self { data, width, side } = self.resized(size)?;
         linalg::check_shape(data.samples(), width)?;
         let RowsAndWeights { rows, weights } = data.draw_with_weights(width, rng)?;
-        let factor = match side {
-            Side::Samples => preactivations(&rows, &weights, data.inputs())?,
-            Side::Features => preactivations(&weights, &rows, data.inputs())?,
-        };
-        Ok(Inputs::Rectangular(factor))
+        let [left, right] = if side == Side::Samples { [&rows, &weights] } else { [&weights, &rows] };
+        // Given rows can differ only in digits that single precision lacks.
+        let precision = if data.rows().is_some() { Precision::Double } else { precision };
+        precision.product((data.inputs() as f64).sqrt().recip(), left.view(), right.t()).map(Inputs::Rectangular)
     }
 
     fn input_law(&self) -> (Entries, f64) {

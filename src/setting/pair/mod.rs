@@ -19,16 +19,15 @@ pub(crate) use plane::{Binary, Plane};
 use rand::Rng;
 use reduction::Reduction;
 
+use super::Pool;
 use super::convergence::least_size;
-use super::pool::spectra_of;
 use super::{Convergence, finite};
-use crate::ensemble::{Goe, stream};
+use crate::ensemble::{Goe, Stream};
 use crate::error::{self, Result};
 use crate::law::Law;
 use crate::linalg;
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
-use crate::progress::Callback;
 use crate::spectrum::Spectrum;
 
 /// Two independent invariant matrices X₁ and X₂, and Y = σ(√N·X₁, √N·X₂)/√N with a zero diagonal.
@@ -169,14 +168,14 @@ impl Pair {
         trials: usize,
         rng: &mut R,
     ) -> Result<Spectrum> {
-        self.pool(&sigma, trials, rng.next_u64(), Callback::default())
+        self.pool(&sigma, Pool::new(trials, rng))
     }
 
-    /// Draws the spectra of `count` trials from the streams of `key`, or of as many as finish before the user cancels.
-    pub(crate) fn pool(&self, sigma: Binary, count: usize, key: u64, progress: Callback) -> Result<Spectrum> {
+    /// The pooled spectra of all trials, or of as many as finish before the user cancels.
+    pub(crate) fn pool(&self, sigma: Binary, pool: Pool) -> Result<Spectrum> {
         let size = self.size();
-        let trial = |index| self.sample_nonlinear(sigma, &mut stream(key, index))?.spectrum();
-        Spectrum::pooled(spectra_of(trial, count, size, Self::footprint(size), progress)?)
+        let trial = |precision, rng: &mut Stream| self.sample_nonlinear(sigma, rng)?.spectrum_in(precision);
+        Spectrum::pooled(pool.run(size, Self::footprint(size), &trial)?)
     }
 
     /// The entries of both inputs, which are held at once.

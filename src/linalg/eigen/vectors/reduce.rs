@@ -73,7 +73,7 @@ impl Change {
 }
 
 /// Reflects the first column of what remains of the matrix, and adds to the `changes`. The last column needs none.
-fn reduce_column(rest: ArrayViewMut2<f64>, changes: &mut Vec<Change>) -> Option<Reflection> {
+fn reduce_column(rest: ArrayViewMut2<f64>, changes: &mut Vec<Change>) -> Option<Reflection<f64>> {
     let (first, others) = rest.split_at(Axis(1), 1);
     let column = columns(first).next().expect("there is one column");
     for change in changes.iter() {
