@@ -6,6 +6,7 @@ use num_complex::Complex64;
 
 use super::band::Band;
 use super::free::{Chain, Series};
+use super::nodes::Curve;
 use super::numeric::{Numeric, Tails};
 use super::pushforward::Pushforward;
 use super::{reciprocal, semicircle};
@@ -119,6 +120,16 @@ impl Continuous {
             Shape::Numeric(numeric) => Tails { lower: numeric.tails.upper, upper: numeric.tails.lower },
             _ => Tails::default(),
         }
+    }
+
+    /// The density as curves, for a shape whose transform has no closed form.
+    pub(super) fn curves(&self) -> Option<Vec<Curve>> {
+        let curves = match &*self.shape {
+            Shape::Semicircle | Shape::Chain(_) => return None,
+            Shape::Pushforward(pushforward) => pushforward.curves(),
+            Shape::Numeric(numeric) => numeric.curves(),
+        };
+        Some(curves.into_iter().map(|curve| curve.moved(self.scale, self.shift)).collect())
     }
 
     /// How far rounding may move a point, even at 0. A push-forward knows σ only relative to its largest values.

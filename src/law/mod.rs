@@ -31,6 +31,7 @@ mod continuous;
 mod distance;
 mod free;
 mod interpolant;
+mod nodes;
 mod numeric;
 mod pushforward;
 pub(crate) mod semicircle;

@@ -70,7 +70,6 @@ fn projections_sum_to_their_closed_form() {
     let mut rng = rng(2);
     let random = (0..20).map(|_| [(); 2].map(|()| rng.random_range(0.01..0.99)));
     for [p, q] in random.chain([[0.3, 0.3], [0.3, 0.7], [0.5, 0.2], [0.3, 0.300_01], [1e-4, 0.5_f64]]) {
-        eprintln!("DEBUG proj {p} {q}");
         let law = projection(p).add_free(&projection(q)).unwrap();
         let atoms = [(0.0, 1.0 - p - q), (1.0, (p - q).abs()), (2.0, p + q - 1.0)];
         let atoms: Vec<_> = atoms.into_iter().filter(|&(_, mass)| mass > 1e-12).collect();
@@ -94,7 +93,6 @@ fn projections_sum_to_their_closed_form() {
 fn free_poisson_laws_add_their_rates() {
     let poisson = |rate: f64| Law::marchenko_pastur(rate.recip()).unwrap().affine(rate, 0.0).unwrap();
     for [one, other] in [[0.2, 0.3], [0.25, 0.75], [1.0, 1.0], [0.1, 4.0], [30.0, 2.0]] {
-        eprintln!("DEBUG poisson {one} {other}");
         assert_same_law(&poisson(one).add_free(&poisson(other)).unwrap(), &poisson(one + other));
     }
 }
@@ -106,7 +104,6 @@ fn cusps_and_nearly_closed_gaps_are_resolved() {
     let nearly_semicircle =
         |variance: f64| Law::point_mass(0.0).unwrap().add_marchenko_pastur(variance, 1e-13).unwrap();
     for variance in [1e-10, 0.99, 0.9999, 1.0, 1.0001] {
-        eprintln!("DEBUG cusp {variance}");
         let law = signs.add_free(&nearly_semicircle(variance)).unwrap();
         assert_same_law(&law, &signs.add_semicircle(variance).unwrap());
 
@@ -122,16 +119,14 @@ fn cusps_and_nearly_closed_gaps_are_resolved() {
 #[test]
 fn random_sums_add_their_free_cumulants() {
     let mut rng = rng(3);
-    for case in 0..CASES {
+    for _ in 0..60 {
         let first = random_law(&mut rng, 1);
         let second = random_law(&mut rng, 0);
-        eprintln!("DEBUG random {case} {first} + {second}");
         let sum = first.add_free(&second).unwrap();
         assert_cumulants_add(&first, &second, &sum);
         conform(&sum, 1e-8);
     }
 }
-const CASES: usize = 40;
 
 #[test]
 fn push_forwards_and_many_atoms_can_be_added() {
@@ -144,9 +139,22 @@ fn push_forwards_and_many_atoms_can_be_added() {
         [&rectified, &projection(0.2)],
         [&Law::spectral(tanh).unwrap(), &Law::semicircle(0.5).unwrap()],
         [&rectified, &rectified],
+        [&rectified.affine(-1.0, 0.3).unwrap(), &Law::marchenko_pastur(2.0).unwrap()],
+        [&Law::spectral(|x| x * x).unwrap(), &projection(0.5).affine(1e-3, 0.0).unwrap()],
     ] {
-        eprintln!("DEBUG push {first} + {second}");
         assert_cumulants_add(first, second, &first.add_free(second).unwrap());
+    }
+}
+
+#[test]
+fn a_density_keeps_its_digits_next_to_an_atom() {
+    // Let the atoms have the masses a and b, and the sum's the mass m = a + b − 1. Near it, ω₁ ≈ z·a/m lies just above
+    // the band of density ρ. To first order in Im G₁ = −πρ, the equations give the sum the density ρ·a/m.
+    let rectified = Law::spectral(relu).unwrap();
+    for rank in [0.1, 0.3, 0.45] {
+        let sum = rectified.add_free(&projection(rank)).unwrap();
+        close(sum.atoms()[0].1, 0.5 - rank, 1e-13);
+        near(sum.pdf(1e-10), rectified.pdf(1e-10) * 0.5 / (0.5 - rank), 1e-6);
     }
 }
 
@@ -200,7 +208,6 @@ fn free_maps_take_numeric_laws() {
     for rate in [0.8, 3.0] {
         let numeric = poisson(0.5 * rate).add_free(&poisson(0.5 * rate)).unwrap();
         for map in maps {
-            eprintln!("DEBUG maps {rate} {}", map(&poisson(rate)).unwrap());
             assert_same_law(&map(&numeric).unwrap(), &map(&poisson(rate)).unwrap());
         }
     }

@@ -142,8 +142,7 @@ fn products_of_square_matrices_keep_their_steep_edge() {
     for factors in [1, 2, 3, 7, 20, 50] {
         let steps = Arc::<AtomicUsize>::default();
         let law = Law::from_equations(Product { factors, steps: steps.clone() }).unwrap();
-        eprintln!("DEBUG {factors} {steps:?} {law}");
-        assert!(steps.load(Ordering::Relaxed) < 3000);
+        assert!(steps.load(Ordering::Relaxed) < 3000, "{steps:?} steps for {factors} factors");
 
         let square = Law::marchenko_pastur(1.0).unwrap();
         let expected = (1..factors).fold(square, |law, _| law.gram(1.0).unwrap());
@@ -237,7 +236,6 @@ fn densities_without_edges_have_their_moments() {
         {
             let steps = equations.steps.clone();
             let law = Law::from_equations(equations).unwrap();
-            eprintln!("DEBUG fading {ratio} {steps:?} {law}");
             assert!(steps.load(Ordering::Relaxed) < 3000);
 
             // The free cumulants are ratioᵏ⁻¹ times the population's moments.
@@ -294,7 +292,6 @@ fn a_band_may_touch_its_atom_or_be_very_narrow() {
         let expected = population.gram(ratio).unwrap();
         let mut equations = Gram::new(&population, ratio);
         equations.outline = equations.outline.with_atoms(expected.atoms().to_vec());
-        eprintln!("DEBUG touch {expected}");
         assert_same_law(&Law::from_equations(equations).unwrap(), &expected);
     }
 }

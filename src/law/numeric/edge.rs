@@ -15,6 +15,10 @@ const MARGIN: f64 = 0.03;
 /// Two estimates in a row must agree to this share of the distance covered. The later one is far better still.
 const AGREEMENT: f64 = 1e-10;
 
+/// What looks like a hard edge may be rounded off at a much smaller scale, where it still has a fair mass. So it is
+/// followed to this distance, relative to its place.
+const HARD_REACH: f64 = 1e-9;
+
 /// A bracket this short, relative to its place, is as short as rounding allows.
 const ROUNDING: f64 = 8.0 * f64::EPSILON;
 
@@ -45,7 +49,8 @@ pub(super) fn find(solver: Solver, singular: &[f64], inside: &Probe, mut outside
         let has_settled = drift.is_some_and(|drift| drift <= AGREEMENT * (nearest.x - inside.x).abs() + rounding);
         let is_fresh = !was_too_far;
         let is_over = bracket.width() <= rounding || nearest.density * bracket.width() <= NEGLIGIBLE_MASS;
-        if has_settled && is_fresh && !is_over {
+        let is_close = |edge: &Edge| edge.power > 0.0 || (edge.x - nearest.x).abs() <= HARD_REACH * edge.x.abs();
+        if has_settled && is_fresh && !is_over && edge.as_ref().is_some_and(is_close) {
             return Ok(edge.expect("a drift is measured from an estimate"));
         }
         if is_over {

@@ -20,6 +20,13 @@ pub trait SelfConsistent: Send + Sync + 'static {
     /// What Newton's method subtracts from the unknowns; `None` if it is not finite.
     fn newton_step(&self, unknowns: &[Complex64], z: Complex64) -> Option<Vec<Complex64>>;
 
+    /// A further branch test, for a solution that has passed the first.
+    ///
+    /// In a gap the imaginary parts are next to 0, and those of a wrong solution may be lost in rounding.
+    fn admits(&self, _unknowns: &[Complex64], _z: Complex64) -> bool {
+        true
+    }
+
     /// G(z) of the whole law, atoms included, from the solution at z.
     fn stieltjes(&self, unknowns: &[Complex64], z: Complex64) -> Complex64;
 

@@ -87,8 +87,10 @@ impl Mark {
             }
         };
 
-        let pieces: Vec<Piece> = sides.iter().flatten().filter_map(|side| side.piece(correction)).collect();
-        let is_smooth = matches!(&sides, [Some(below), Some(above)] if below.continues(above));
+        let bridge = if let [Some(below), Some(above)] = &sides { below.bridge(above) } else { None };
+        let is_smooth = bridge.is_some();
+        let power_laws = || sides.iter().flatten().filter_map(|side| side.piece(correction)).collect();
+        let pieces: Vec<Piece> = bridge.map_or_else(power_laws, |piece| vec![piece]);
         let is_ordinary = self.mass == 0.0 && (is_smooth || pieces.is_empty() && self.x != 0.0);
 
         let [below, mut above] = sides.map(|side| side.map_or(Vec::new(), |side| side.posts));
@@ -150,13 +152,15 @@ impl Side {
         self.exponent.map(|exponent| Piece::power_law(chart, correction * self.mass(), exponent / correction))
     }
 
-    /// Whether the density goes on from this side to the `other` with no sign of a singularity.
-    fn continues(&self, other: &Self) -> bool {
+    /// The piece from this side to the `other`, if the density goes on with no sign of a singularity.
+    fn bridge(&self, other: &Self) -> Option<Piece> {
         /// A smooth density changes by far less than this share between probes that are so close.
         const FLAT: f64 = 1e-4;
 
         let is_flat = |side: &Self| side.exponent.is_some_and(|exponent| (exponent - 1.0).abs() < FLAT);
-        is_flat(self) && is_flat(other) && (self.nearest.density / other.nearest.density - 1.0).abs() < FLAT
+        let [start, end] = [&self.nearest, &other.nearest];
+        let is_smooth = is_flat(self) && is_flat(other) && (start.density / end.density - 1.0).abs() < FLAT;
+        is_smooth.then(|| Piece::line(Chart::linear(start.x, end.x), start.density, end.density))
     }
 
     /// Adds a probe that is closer to the mark, unless the solver's reach ends here.

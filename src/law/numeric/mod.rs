@@ -34,6 +34,7 @@ pub use solver::solve;
 use table::Table;
 
 use super::continuous::{Continuous, Shape};
+use super::nodes::{Cluster, Curve};
 use super::{Atoms, Law, reciprocal};
 use crate::error::{self, Error, Result};
 use crate::linalg::binary_scale;
@@ -129,18 +130,16 @@ impl Numeric {
         let solved = solver.descend(lifted).map(|unknowns| self.unit * self.equations.stieltjes(&unknowns, lifted));
 
         let value = solved.ok().filter(|value| value.is_finite()).unwrap_or_else(|| {
-            let z = lifted / self.unit;
-            let atoms = self.outline.atoms.iter().map(|&(x, mass)| mass * reciprocal(z - x / self.unit));
-            let mut sum: Complex64 = atoms.sum();
-            self.visit_nodes(z, &mut |x, mass| sum += mass * reciprocal(z - x));
-            sum
+            let curves: Vec<Curve> = self.table.curves().collect();
+            let mut sum: Complex64 = self.outline.atoms.iter().map(|&(x, mass)| mass * reciprocal(lifted - x)).sum();
+            Cluster::of_curves(&curves).visit(lifted, &mut |node| sum += node.mass * reciprocal(lifted - node.x));
+            self.unit * sum
         });
         if z.im == 0.0 { Complex64::new(value.re, -PI * self.pdf(z.re)) } else { value }
     }
 
-    /// Calls `visit(x, mass)` on the nodes of a rule over the bands, for kernels that are singular only at `z`.
-    pub(super) fn visit_nodes(&self, z: Complex64, visit: &mut dyn FnMut(f64, f64)) {
-        self.table.visit_nodes(self.unit * z, &mut |x, mass| visit(x / self.unit, mass));
+    pub(super) fn curves(&self) -> Vec<Curve> {
+        self.table.curves().map(|curve| curve.moved(self.unit.recip(), 0.0)).collect()
     }
 }
 

@@ -1,13 +1,12 @@
 //! The density on one stretch of the axis.
 
-use std::sync::LazyLock;
-
-use num_complex::Complex64;
+use std::sync::{Arc, LazyLock};
 
 use super::chart::Chart;
 use super::polynomial::Polynomial;
 use crate::error::Result;
 use crate::law::band::Band;
+use crate::law::nodes::{Curve, Node};
 use crate::quadrature::{GaussLegendre, integrate};
 
 /// The most nodes of a piece.
@@ -15,9 +14,6 @@ pub(super) const MAX_NODES: usize = 63;
 
 /// A rule that is exact for t²·p(t²), where p is the polynomial of any piece.
 static EXACT_RULE: LazyLock<GaussLegendre<{ MAX_NODES + 1 }>> = LazyLock::new(GaussLegendre::new);
-
-/// The rule for one part of a piece against a kernel such as 1/(z − x).
-static KERNEL_RULE: LazyLock<GaussLegendre<24>> = LazyLock::new(GaussLegendre::new);
 
 /// The tolerance of an integral: well below the error of the density itself.
 const TOLERANCE: f64 = 1e-13;
@@ -55,6 +51,13 @@ impl Piece {
             factor: Polynomial::through(&[mass * exponent]),
             mass_factor: Polynomial::through(&[mass]),
         }
+    }
+
+    /// The straight line between two densities at the ends of a linear chart.
+    pub(super) fn line(chart: Chart, at_start: f64, at_end: f64) -> Self {
+        let values: Vec<f64> =
+            Polynomial::nodes(2).map(|s| chart.width() * (at_start + s * (at_end - at_start))).collect();
+        Self::new(chart, 0.0, Polynomial::through(&values))
     }
 
     pub(super) fn mass(&self) -> f64 {
@@ -103,35 +106,17 @@ impl Piece {
             .map_err(|error| error.relocated(|t| self.point(t)))
     }
 
-    /// Calls `visit(x, mass)` on the nodes of a rule for kernels that are singular only at `z`.
-    pub(super) fn visit_nodes(&self, z: Complex64, visit: &mut dyn FnMut(f64, f64)) {
-        /// A part this short, in t, holds next to no mass.
-        const LEAST_LENGTH: f64 = 1e-15;
-        /// The share of a part over which dx/dt is read at its ends.
-        const NUDGE: f64 = 1.0 / 256.0;
+    /// The piece as a curve, with its mass multiplied by `correction`.
+    pub(super) fn curve(&self, correction: f64) -> Curve {
+        /// One rule resolves this many degrees of the polynomial, and has enough left for a kernel.
+        const DEGREES_PER_PART: usize = 16;
 
-        // One rule is not exact for the longest polynomials, so they start in halves.
-        let is_long = self.factor.len() > KERNEL_RULE.nodes.len();
-        let mut pending = if is_long { vec![(0.0, 0.5), (0.5, 1.0)] } else { vec![(0.0, 1.0)] };
-        while let Some((from, to)) = pending.pop() {
-            let middle = f64::midpoint(from, to);
-            let part = Chart::linear(self.point(from), self.point(to));
-            let distance = (z - z.re.clamp(part.low(), part.high())).norm();
-
-            // Where x is far from linear in t, the steeper end decides how close z is.
-            let nudge = NUDGE * (to - from);
-            let rises = [self.point(from + nudge) - part.start, self.point(to - nudge) - part.end];
-            let span = rises.iter().fold(part.width(), |span, rise| span.max(rise.abs() / NUDGE));
-            if distance < 0.5 * span && to - from > LEAST_LENGTH {
-                pending.extend([(from, middle), (middle, to)]);
-                continue;
-            }
-
-            let half = 0.5 * (to - from);
-            for (node, weight) in KERNEL_RULE.nodes.iter().zip(&KERNEL_RULE.weights) {
-                let t = middle + half * node;
-                visit(self.point(t), half * weight * self.weight(t));
-            }
+        let degree = self.factor.len() * if self.power == 0.0 { 1 } else { 2 };
+        let piece = self.clone();
+        Curve {
+            at: Arc::new(move |t| Node { x: piece.point(t), mass: correction * piece.weight(t) }),
+            parts: degree.div_ceil(DEGREES_PER_PART),
+            magnitude: self.chart.origin.map_or(0.0, f64::abs),
         }
     }
 }

@@ -11,6 +11,10 @@ use crate::law::reciprocal;
 /// Where |Im G| is above this share of |G|, it is a density and not the blur that comes of being above the axis.
 const CLEAR_DENSITY: f64 = 1e-6;
 
+/// Between two points of a band, this share is enough, if the density is also a fair part of its neighbour's.
+const FAINT_DENSITY: f64 = 1e-11;
+const FAIR_PART: f64 = 0.1;
+
 /// The blur moves a mass of about |G|·Im z. Above this, as in a very narrow band, it is removed.
 const BLURRED_MASS: f64 = 1e-12;
 
@@ -35,7 +39,7 @@ impl Probe {
 impl Solver<'_> {
     /// The probe at `x`, from far above.
     pub(super) fn probe(&self, x: f64) -> Result<Probe> {
-        self.read(x, self.descend(self.lifted(x.into()))?)
+        self.read(x, self.descend(self.lifted(x.into()))?, None)
     }
 
     /// The probe at `x`, from a `neighbour` if that works. A `guess` at the unknowns is tried first. If the two points
@@ -60,10 +64,11 @@ impl Solver<'_> {
             let start = Waypoint { place: (neighbour.x - origin).abs().ln(), unknowns: neighbour.unknowns.clone() };
             self.follow(&path, start, target, LEAST_STRIDE)
         };
+        let expected = guess.is_some().then_some(neighbour.density);
         let unknowns = guess.and_then(|guess| self.newton(guess, z, Accuracy::Full)).or_else(from_neighbour);
 
         // The branch test is weak on real solutions, so only a descent is trusted to say that a point is in a gap.
-        match unknowns.map(|unknowns| self.read(x, unknowns)) {
+        match unknowns.map(|unknowns| self.read(x, unknowns, expected)) {
             Some(Ok(probe)) if !probe.is_in_gap() => Ok(probe),
             _ => self.probe(x),
         }
@@ -78,8 +83,8 @@ impl Solver<'_> {
         error::finite("the equations' distribution function", self.equations.cdf(&probe.unknowns, z) + blur)
     }
 
-    /// The probe that a solution gives.
-    fn read(&self, x: f64, unknowns: Vec<Complex64>) -> Result<Probe> {
+    /// The probe that a solution gives. Inside a band, a neighbour's density is `expected`.
+    fn read(&self, x: f64, unknowns: Vec<Complex64>, expected: Option<f64>) -> Result<Probe> {
         let z = self.lifted(x.into());
         let transform = self.equations.stieltjes(&unknowns, z);
         if !transform.is_finite() {
@@ -88,7 +93,8 @@ impl Solver<'_> {
 
         let scale = transform.l1_norm() / PI;
         let density = self.blurred_density(transform, z);
-        if density > CLEAR_DENSITY * scale && scale * z.im < BLURRED_MASS {
+        let is_expected = expected.is_some_and(|expected| density > (FAIR_PART * expected).max(FAINT_DENSITY * scale));
+        if (is_expected || density > CLEAR_DENSITY * scale) && scale * z.im < BLURRED_MASS {
             return Ok(Probe { x, unknowns, density });
         }
 

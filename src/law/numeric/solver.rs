@@ -3,6 +3,8 @@
 //! Far above the real axis the solution is known. It is followed down in strides of ln(Im z), which double after an easy
 //! step and halve after a failure. A solution counts only if no unknown has a positive imaginary part.
 
+use std::ops::Range;
+
 use num_complex::Complex64;
 
 use super::{Outline, SelfConsistent};
@@ -114,13 +116,14 @@ impl Solver<'_> {
     pub(super) fn follow(
         &self,
         path: &dyn Fn(f64) -> Complex64,
-        mut current: Waypoint,
+        start: Waypoint,
         target: f64,
         least_stride: f64,
     ) -> Option<Vec<Complex64>> {
         /// Unknowns that change by this share in a stride are taken to follow a power law. Others are settling down.
         const POWER_LAW_CHANGE: f64 = 0.3;
 
+        let mut current = start.clone();
         let mut previous: Option<Waypoint> = None;
         let mut stride = FIRST_STRIDE;
         let mut has_just_failed = false;
@@ -148,10 +151,15 @@ impl Solver<'_> {
                 None => {
                     stride = 0.5 * stride.min(rest.abs());
                     has_just_failed = true;
-                    if !std::mem::replace(&mut has_failed, true)
-                        && let Some(exact) = self.newton(current.unknowns.clone(), path(current.place), Accuracy::Full)
-                    {
-                        current.unknowns = exact;
+                    if !std::mem::replace(&mut has_failed, true) {
+                        match self.newton(current.unknowns.clone(), path(current.place), Accuracy::Full) {
+                            Some(exact) => current.unknowns = exact,
+                            // The steps had shrunk by chance, far from the solution.
+                            None => {
+                                current = start.clone();
+                                previous = None;
+                            }
+                        }
                     }
                     if stride < least_stride {
                         break;
@@ -189,11 +197,11 @@ impl Solver<'_> {
 
             let first = *first.get_or_insert(size);
             let is_near = accuracy == Accuracy::Rough && size < ROUGH_SHRINKAGE * first.min(1.0);
-            if is_near || has_converged(size, last) {
+            if is_near || has_converged(size, last) || is_noise(size, last, &unknowns) {
                 // An imaginary part that is smaller than the step may still change its sign.
                 let excess = unknowns.iter().map(|unknown| unknown.im / magnitude(*unknown)).fold(0.0, f64::max);
                 if excess <= IMAGINARY_NOISE {
-                    return Some(unknowns);
+                    return self.equations.admits(&unknowns, z).then_some(unknowns);
                 }
                 if excess > size {
                     return None;
@@ -213,8 +221,23 @@ impl Solver<'_> {
 /// Whether a step of this `size`, after one of the size `last`, leaves only rounding.
 fn has_converged(size: f64, last: Option<f64>) -> bool {
     // The error is squared at each step, so the next would have the size size³/last².
-    let is_final = |last: f64| size >= last || size * (size / last).powi(2) < f64::EPSILON;
+    let is_final = |last: f64| size * (size / last).powi(2) < f64::EPSILON;
     size < SMALL_STEP || size < NOISY_STEP && last.is_some_and(is_final)
+}
+
+/// Whether a step of this `size`, after one of the size `last`, is rounding noise.
+///
+/// Steps also stop shrinking just beyond an edge, where Newton's method wanders between two real solutions. It shows in
+/// imaginary parts that are about as large as the step, and that would pass for a density.
+fn is_noise(size: f64, last: Option<f64>, unknowns: &[Complex64]) -> bool {
+    /// The imaginary parts of a wandering iterate, relative to its step.
+    const WANDERING: Range<f64> = 1e-3..1e2;
+    /// On the edge itself, rounding moves the solution by the square root of its own size.
+    const EDGE_NOISE: f64 = 5e-8;
+
+    let imaginary = unknowns.iter().map(|unknown| unknown.im.abs() / magnitude(*unknown)).fold(0.0, f64::max);
+    let limit = if WANDERING.contains(&(imaginary / size)) { EDGE_NOISE } else { NOISY_STEP };
+    size < limit && last.is_some_and(|last| size >= last)
 }
 
 /// The largest change of an unknown, relative to its new value.

@@ -137,7 +137,7 @@ impl Survey<'_> {
 
         let edges: Vec<f64> = self.solver.outline.edges().map(|edge| edge.clamp(range.start, range.end)).collect();
         for pair in edges.windows(2).filter(|pair| pair[0] < pair[1]) {
-            posts.push(self.post(pair[0].midpoint(pair[1]))?);
+            posts.push(self.post_inside(Chart::linear(pair[0], pair[1]))?);
         }
         posts.sort_by(|a, b| a.x.total_cmp(&b.x));
         self.pending.extend(posts.windows(2).map(|pair| [pair[0].clone(), pair[1].clone()]));
@@ -146,6 +146,14 @@ impl Survey<'_> {
 
     fn post(&self, x: f64) -> Result<Post> {
         Post::new(self.solver, self.solver.probe(x)?)
+    }
+
+    /// A post at the middle of a chart, or else beside it. The middle of a symmetric law can be a zero of G or a cusp,
+    /// where the equations are singular.
+    fn post_inside(&self, chart: Chart) -> Result<Post> {
+        const BESIDE: f64 = 0.47;
+
+        self.post(chart.point(0.5)).or_else(|_| self.post(chart.point(BESIDE)))
     }
 
     /// Finishes the stretch between two posts, or replaces it by shorter ones.
@@ -169,7 +177,7 @@ impl Survey<'_> {
             return Err(mass_mismatch());
         }
 
-        let middle = self.post(chart.point(0.5))?;
+        let middle = self.post_inside(chart)?;
         self.pending.extend([[one, middle.clone()], [middle, other]]);
         Ok(())
     }

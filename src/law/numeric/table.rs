@@ -1,10 +1,9 @@
 //! A density as pieces, side by side.
 
-use num_complex::Complex64;
-
 use super::piece::Piece;
 use super::{Outline, mass_mismatch};
 use crate::error::Result;
+use crate::law::nodes::Curve;
 use crate::quadrature::accurate_sum;
 
 /// A band that is lighter than this may be rounding noise, and is left out.
@@ -88,10 +87,7 @@ impl Table {
         Ok(self.correction * accurate_sum(parts.collect::<Result<Vec<_>>>()?))
     }
 
-    /// Calls `visit(x, mass)` on the nodes of a rule for kernels that are singular only at `z`.
-    pub(super) fn visit_nodes(&self, z: Complex64, visit: &mut dyn FnMut(f64, f64)) {
-        for piece in &self.pieces {
-            piece.visit_nodes(z, &mut |x, mass| visit(x, self.correction * mass));
-        }
+    pub(super) fn curves(&self) -> impl Iterator<Item = Curve> {
+        self.pieces.iter().map(|piece| piece.curve(self.correction))
     }
 }

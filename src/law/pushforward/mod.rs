@@ -6,12 +6,17 @@
 
 mod build;
 
+use std::f64::consts::FRAC_2_PI;
+use std::sync::Arc;
+
 pub(super) use build::Scaled;
 use num_complex::Complex64;
 
 use super::interpolant::Interpolant;
+use super::nodes::{Curve, Node};
 use super::{reciprocal, semicircle};
 use crate::error::Result;
+use crate::linalg::largest_magnitude;
 use crate::roots::Bracket;
 
 /// Values this close, relative to σ's magnitude, are the two sides of a kink rather than of a jump.
@@ -61,6 +66,17 @@ impl Piece {
         bracket.along_chord().root_or_end(|x| self.polynomial.value(x) - y)
     }
 
+    /// The piece as a curve, in the angle φ of x = 2 sin φ.
+    fn curve(&self) -> Curve {
+        let [from, to] = [self.bottom.x, self.top.x].map(|x| (0.5 * x).asin());
+        let polynomial = self.polynomial.clone();
+        let at = move |t: f64| {
+            let (sine, cosine) = (from + t * (to - from)).sin_cos();
+            Node { x: polynomial.value(2.0 * sine), mass: FRAC_2_PI * cosine * cosine * (to - from).abs() }
+        };
+        Curve { at: Arc::new(at), parts: 1, magnitude: largest_magnitude(&self.polynomial.panel.values) }
+    }
+
     fn covers(&self, y: f64) -> bool {
         (self.bottom.y..self.top.y).contains(&y)
     }
@@ -88,6 +104,10 @@ impl Pushforward {
             touches
         });
         bands
+    }
+
+    pub(super) fn curves(&self) -> Vec<Curve> {
+        self.pieces.iter().map(Piece::curve).collect()
     }
 
     pub(super) fn pdf(&self, y: f64) -> f64 {

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use num_complex::Complex64;
 
-use crate::law::continuous::Shape;
+use crate::law::continuous::Continuous;
 use crate::law::free::Series;
+use crate::law::nodes::{Cluster, Node};
 use crate::law::{Law, reciprocal};
 use crate::quadrature::GaussLegendre;
 
@@ -26,49 +27,106 @@ pub(super) struct Excess {
     pub(super) slope: Complex64,
 }
 
+/// G = ∫dμ/(ω − x) and N = ∫x dμ/(ω − x) over a part of a law, and their derivatives.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    g: Complex64,
+    g_slope: Complex64,
+    n: Complex64,
+    n_slope: Complex64,
+}
+
+impl Sums {
+    fn over(cluster: &Cluster, omega: Complex64) -> Self {
+        let mut sums = Self::default();
+        cluster.visit(omega, &mut |Node { x, mass }| {
+            let inverse = reciprocal(omega - x);
+            let g = mass * inverse;
+            let g_slope = -g * inverse;
+            sums = sums.plus(Self { g, g_slope, n: x * g, n_slope: x * g_slope });
+        });
+        sums
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            g: self.g + other.g,
+            g_slope: self.g_slope + other.g_slope,
+            n: self.n + other.n,
+            n_slope: self.n_slope + other.n_slope,
+        }
+    }
+
+    /// For the whole law H = −N/G, which does not cancel at a large ω.
+    fn excess(self) -> Excess {
+        let inverse = reciprocal(self.g);
+        let value = -self.n * inverse;
+        Excess { value, slope: -self.n_slope * inverse - value * (self.g_slope * inverse) }
+    }
+}
+
 /// A law of about unit width.
 pub(super) struct Operand {
     law: Law,
     pub(super) mean: f64,
-    /// The central moments of orders 0, 1, …, for a law that has no nodes.
-    moments: Option<Vec<f64>>,
+    form: Form,
+}
+
+enum Form {
+    /// Sums over nodes give everything.
+    Nodes { atoms: Cluster, bands: Cluster },
+    /// The law has a transform of its own. These are its central moments of orders 0, 1, …
+    Transform { moments: Vec<f64> },
 }
 
 impl Operand {
     pub(super) fn new(law: Law) -> Self {
         let mean = law.mean();
-        let has_nodes = law.0.continuous.is_none() || law.is_numeric();
-        let moments = || (0..=Series::MAX_ORDER).map(|order| law.standardized_moment(order, mean, 1.0)).collect();
-        Self { mean, moments: (!has_nodes).then(moments), law }
+        let form = match law.0.continuous.as_ref().map_or(Some(Vec::new()), Continuous::curves) {
+            Some(curves) => Form::Nodes { atoms: Cluster::of_atoms(law.atoms()), bands: Cluster::of_curves(&curves) },
+            None => Form::Transform {
+                moments: (0..=Series::MAX_ORDER).map(|order| law.standardized_moment(order, mean, 1.0)).collect(),
+            },
+        };
+        Self { law, mean, form }
     }
 
     pub(super) fn excess(&self, omega: Complex64) -> Excess {
-        let (low, high) = self.law.extent();
-        match &self.moments {
-            None => self.excess_from_nodes(omega),
-            Some(moments) if (omega - self.mean).norm() > FAR * (high - low) => {
+        match &self.form {
+            Form::Nodes { atoms, bands } => Sums::over(atoms, omega).plus(self.sums_over_bands(bands, omega)).excess(),
+            Form::Transform { moments } if (omega - self.mean).norm() > FAR * self.law.width() => {
                 self.excess_from_moments(moments, omega)
             }
-            Some(_) => self.excess_from_transform(omega),
+            Form::Transform { .. } => self.excess_from_transform(omega),
         }
     }
 
-    /// H = −N/G with N = ∫x dμ/(ω − x), which does not cancel at a large ω.
-    fn excess_from_nodes(&self, omega: Complex64) -> Excess {
-        let [mut g, mut g_slope, mut n, mut n_slope] = [Complex64::ZERO; 4];
-        self.visit_nodes(omega, |x, mass| {
-            let inverse = reciprocal(omega - x);
-            let term = mass * inverse;
-            let slope = -term * inverse;
-            g += term;
-            g_slope += slope;
-            n += x * term;
-            n_slope += x * slope;
-        });
+    /// Just above a band, nodes would have to lie closer together than rounding allows. There the sums are continued
+    /// down from a safe height, and the density gives Im G on the axis.
+    fn sums_over_bands(&self, bands: &Cluster, omega: Complex64) -> Sums {
+        /// At this height the noise of the nodes is below 1e-9, and the error of the continuation is smaller still.
+        const SAFE_HEIGHT: f64 = 3e-7;
+        /// Next to an edge, the height is at most this share of the distance.
+        const SAFE_SHARE: f64 = 3e-3;
 
-        let inverse = reciprocal(g);
-        let value = -n * inverse;
-        Excess { value, slope: -n_slope * inverse - value * (g_slope * inverse) }
+        let x = omega.re;
+        let band = self.law.bands().get(self.law.bands().partition_point(|&(_, high)| high <= x));
+        let height = band.map_or(0.0, |&(low, high)| SAFE_HEIGHT.min(SAFE_SHARE * (x - low).min(high - x)));
+        if omega.im.abs() >= height {
+            return Sums::over(bands, omega);
+        }
+
+        let safe = Complex64::new(x, height);
+        let above = Sums::over(bands, safe);
+        let on_axis = -PI * self.law.pdf(x);
+        let g = Complex64::new(
+            (above.g + above.g_slope * (omega - safe)).re,
+            on_axis + (above.g.im - on_axis) * omega.im / height,
+        );
+
+        // N − ω·G is minus the mass, wherever ω is.
+        let n = (above.n - safe * above.g).re + omega * g;
+        Sums { g, g_slope: above.g_slope, n, n_slope: g + omega * above.g_slope }
     }
 
     /// With u = 1/(ω − mean) and P = Σ mₖ·uᵏ⁻¹ over k ≥ 2, H = −mean − P/(1 + uP).
@@ -106,9 +164,11 @@ impl Operand {
     /// ∫arg(ω − x) dμ, the imaginary part of the logarithmic potential.
     pub(super) fn angle(&self, omega: Complex64) -> f64 {
         let omega = Complex64::new(omega.re, omega.im.abs());
-        if self.moments.is_none() {
+        if let Form::Nodes { atoms, bands } = &self.form {
             let mut sum = 0.0;
-            self.visit_nodes(omega, |x, mass| sum += mass * (omega - x).arg());
+            for cluster in [atoms, bands] {
+                cluster.visit(omega, &mut |Node { x, mass }| sum += mass * (omega - x).arg());
+            }
             return sum;
         }
 
@@ -142,17 +202,5 @@ impl Operand {
             }
         }
         sum
-    }
-
-    /// Calls `visit(x, mass)` on the atoms and, for a numeric law, on the nodes of a rule for kernels singular at ω.
-    fn visit_nodes(&self, omega: Complex64, mut visit: impl FnMut(f64, f64)) {
-        self.law.atoms().iter().for_each(|&(x, mass)| visit(x, mass));
-        if let Some(part) = &self.law.0.continuous
-            && let Shape::Numeric(numeric) = &*part.shape
-        {
-            numeric.visit_nodes((omega - part.shift) / part.scale, &mut |x, mass| {
-                visit(part.scale * x + part.shift, mass)
-            });
-        }
     }
 }

@@ -40,8 +40,8 @@ impl Law {
     ///
     /// # Errors
     ///
-    /// A law has more than [`Self::MAX_ATOMS`] atoms, the sum overflows, or a band of the sum is so narrow that rounding
-    /// hides its mass.
+    /// A law has more than [`Self::MAX_ATOMS`] atoms, the sum overflows, it has more than a few thousand bands, or one
+    /// is so narrow that rounding hides its mass.
     pub fn add_free(&self, other: &Law) -> Result<Self> {
         for [law, term] in [[self, other], [other, self]] {
             let (low, high) = term.extent();
@@ -115,6 +115,15 @@ impl SelfConsistent for Sum {
             (residuals[0] + second.slope * residuals[1]) * inverse,
             (residuals[1] + first.slope * residuals[0]) * inverse,
         ])
+    }
+
+    /// The right solution attracts the iteration of the two equations. The others on the real axis repel it.
+    fn admits(&self, unknowns: &[Complex64], _: Complex64) -> bool {
+        /// At an edge the two kinds meet, and there the slopes' own error must not count.
+        const MARGIN: f64 = 1e-6;
+
+        let [first, second] = [0, 1].map(|index| self.terms[index].excess(-unknowns[index]));
+        (first.slope * second.slope).re <= 1.0 + MARGIN
     }
 
     fn stieltjes(&self, unknowns: &[Complex64], z: Complex64) -> Complex64 {

@@ -22,11 +22,11 @@ use std::f64::consts::PI;
 use ndarray::{Array1, Array2, ArrayView1};
 use num_complex::Complex64;
 
-use super::stage::{MESSAGES, Messages, Stage, input, output};
+use super::stage::{MESSAGES, Messages, Response, Stage, input, output};
 use crate::law::{Outline, SelfConsistent, reciprocal};
 use crate::linalg;
 
-/// The relative step of the finite differences. It points downwards, so that it crosses no cut.
+/// The relative step of the finite differences. It points downwards, away from the poles.
 const DIFFERENCE: Complex64 = Complex64::new(0.0, -1e-7);
 
 /// The unknowns are G, then k of each stage but the top, and then θ of each stage above one that has gradients.
@@ -38,7 +38,7 @@ pub(super) struct Equations {
 /// What one stage took and gave in a sweep.
 struct Visit {
     inputs: Messages,
-    outputs: Messages,
+    response: Response,
 }
 
 impl Equations {
@@ -69,7 +69,7 @@ impl Equations {
     fn sweep(&self, unknowns: &[Complex64]) -> Vec<Visit> {
         let mut visits: Vec<Visit> = Vec::with_capacity(self.stages.len());
         for (index, stage) in self.stages.iter().enumerate() {
-            let below = visits.last().map_or([Complex64::ZERO; MESSAGES], |visit| visit.outputs);
+            let below = visits.last().map_or([Complex64::ZERO; MESSAGES], |visit| visit.response.outputs);
             let mut inputs = [Complex64::ZERO; MESSAGES];
             inputs[input::TRANSFORM] = unknowns[0];
             inputs[input::FROM_BELOW] = below[output::UPWARD];
@@ -77,7 +77,7 @@ impl Equations {
             inputs[input::OF_OUTPUTS] =
                 self.place_of_weight(index).map_or(stage.of_outputs.into(), |place| unknowns[place]);
             inputs[input::OF_GRADIENTS] = stage.of_gradients + below[output::OF_GRADIENTS_ABOVE];
-            visits.push(Visit { inputs, outputs: stage.respond(&inputs) });
+            visits.push(Visit { inputs, response: stage.respond(&inputs) });
         }
         visits
     }
@@ -87,9 +87,9 @@ impl Equations {
         let mut image = vec![Complex64::ZERO; self.count()];
         image[0] = reciprocal(z - self_energy(visits));
         for (below, visit) in visits[1..].iter().enumerate() {
-            image[1 + below] = self.stages[below].of_outputs + visit.outputs[output::OF_OUTPUTS_BELOW];
+            image[1 + below] = self.stages[below].of_outputs + visit.response.outputs[output::OF_OUTPUTS_BELOW];
             if let Some(place) = self.place_from_above(below) {
-                image[place] = visit.outputs[output::DOWNWARD];
+                image[place] = visit.response.outputs[output::DOWNWARD];
             }
         }
         image
@@ -114,7 +114,7 @@ impl Equations {
                 }
                 let mut shifted = visit.inputs;
                 shifted[which] += step;
-                let changes = stage.respond(&shifted).into_iter().zip(visit.outputs);
+                let changes = stage.respond_near(&visit.response, &shifted).into_iter().zip(visit.response.outputs);
                 for (mut row, (new, old)) in of_outputs.rows_mut().into_iter().zip(changes) {
                     row.scaled_add((new - old) * reciprocal(step), &tangent);
                 }
@@ -139,7 +139,7 @@ impl Equations {
 }
 
 fn self_energy(visits: &[Visit]) -> Complex64 {
-    visits.iter().map(|visit| visit.outputs[output::SELF_ENERGY]).sum()
+    visits.iter().map(|visit| visit.response.outputs[output::SELF_ENERGY]).sum()
 }
 
 /// This is the law without the constant r.
@@ -177,7 +177,8 @@ impl SelfConsistent for Equations {
     fn cdf(&self, unknowns: &[Complex64], _: Complex64) -> f64 {
         let visits = self.sweep(unknowns);
         let mut phase = unknowns[0].arg().abs() + (self_energy(&visits) * unknowns[0]).im;
-        for (stage, Visit { inputs, outputs }) in self.stages.iter().zip(&visits) {
+        for (stage, Visit { inputs, response }) in self.stages.iter().zip(&visits) {
+            let outputs = response.outputs;
             phase += ((inputs[input::OF_OUTPUTS] - stage.of_outputs) * outputs[output::UPWARD]).im;
             phase += ((inputs[input::OF_GRADIENTS] - stage.of_gradients) * outputs[output::DOWNWARD]).im;
             phase += stage.phase(inputs) / stage.ratio;

@@ -14,6 +14,8 @@ use crate::sigma::SyncBatch;
 const DEAD: f64 = 1e-5;
 /// The mass of the kinds that are pooled at either end. The law changes by a small share of it.
 const EXTREME_MASS: f64 = 1e-5;
+/// A kind with less than this share of a layer is left out of the tangent kernel.
+const LEAST_SHARE: f64 = 1e-9;
 /// A mass below this is the rounding of a sum of ranks.
 const LEAST_ATOM: f64 = 1e-9;
 
@@ -80,7 +82,7 @@ impl<'a> Limit<'a> {
         let inputs = self.network.data.covariance_law()?.atoms().iter().map(input).collect();
         let mut stages = vec![stage(inputs, 1.0, self.network.data.inputs())];
         for (population, layer) in self.populations.iter().zip(&self.network.layers) {
-            stages.push(stage(population.kinds.clone(), population.input.private, layer.width));
+            stages.push(stage(merge_twins(&population.kinds), population.input.private, layer.width));
         }
         Ok(stages)
     }
@@ -163,11 +165,45 @@ impl<'a> Limit<'a> {
         let mut has_gradients = false;
         for stage in &mut stages {
             has_gradients |= stage.has_gradients();
+            drop_lightest(&mut stage.kinds);
             stage.of_outputs /= mean;
             stage.of_gradients = (stage.of_gradients / mean).max(if has_gradients { f64::MIN_POSITIVE } else { 0.0 });
         }
         Ok(Spectrum { bulk: law(stages)?.affine(mean, constant)?, common })
     }
+}
+
+/// The kinds, with those that act alike made one. Under an even or an odd σ, that halves their number.
+fn merge_twins(kinds: &[Kind]) -> Vec<Kind> {
+    /// The relative error of a kind's variances is below this.
+    const TOLERANCE: f64 = 1e-11;
+
+    // The equations do not change if both mixed terms change their sign.
+    let traits = |Kind { linear, noise, mean_slope, .. }: &Kind| {
+        let mixed = noise.mixed * linear.mixed.signum();
+        [linear.outputs, linear.slopes, noise.outputs, noise.slopes, mixed, mean_slope.abs()]
+    };
+    let are_twins = |one: &Kind, other: &Kind| {
+        traits(one).into_iter().zip(traits(other)).all(|(a, b)| (a - b).abs() <= TOLERANCE * a.abs())
+    };
+
+    let mut merged = kinds.to_vec();
+    merged.sort_by(|a, b| a.variance().total_cmp(&b.variance()));
+    merged.dedup_by(|next, kept| {
+        let is_twin = are_twins(kept, next);
+        if is_twin {
+            kept.mass += next.mass;
+        }
+        is_twin
+    });
+    merged
+}
+
+/// Drops the kinds that hold next to none of a layer's neurons and of its variance. Each would make a sharp peak in the
+/// tail.
+fn drop_lightest(kinds: &mut Vec<Kind>) {
+    let total: f64 = kinds.iter().map(|kind| kind.mass * kind.variance()).sum();
+    kinds.retain(|kind| kind.mass > LEAST_SHARE || kind.mass * kind.variance() > LEAST_SHARE * total);
 }
 
 /// Pools the few kinds of least variance, and those of most. Each would make a band too light to find.

@@ -11,9 +11,9 @@
 //! its gradients. A neuron's gradients share a normal factor g, which multiplies the second row and column of A and S. The
 //! determinant is linear in g², so the mean over g has a closed form.
 
-use std::f64::consts::{FRAC_PI_8, PI};
+mod factor;
 
-use errorfunctions::ComplexErrorFunctions;
+use factor::{Factor, Tangent};
 use num_complex::Complex64;
 
 use super::neuron::{Covariance, Kind};
@@ -65,7 +65,7 @@ pub(super) mod output {
 pub(super) const MESSAGES: usize = 5;
 pub(super) type Messages = [Complex64; MESSAGES];
 
-/// The elimination of I − γDφ for one kind. Its determinant is first·second·(1 + coupling·ĝ²) for a standard normal ĝ.
+/// The elimination of I − γDφ for one kind. Its determinant is first·second·factor.
 struct Pivots {
     /// φ₁₁ and φ₁₂/g.
     outputs: Complex64,
@@ -76,7 +76,14 @@ struct Pivots {
     /// The reciprocals of the two pivots.
     over_first: Complex64,
     over_second: Complex64,
-    coupling: Complex64,
+    factor: Factor,
+}
+
+/// What a stage gives for some inputs.
+pub(super) struct Response {
+    pub(super) outputs: Messages,
+    /// The means over g, for each kind that has gradients. They are most of the cost.
+    tangents: Vec<Tangent>,
 }
 
 impl Stage {
@@ -85,6 +92,7 @@ impl Stage {
         self.of_gradients > 0.0
     }
 
+    #[inline(always)]
     fn pivots(&self, kind: &Kind, inputs: &Messages) -> Pivots {
         let [transform, from_below, from_above, of_outputs, of_gradients] = *inputs;
         let from_below = from_below / self.input_variance;
@@ -98,14 +106,35 @@ impl Stage {
         let over_second = reciprocal(1.0 - self.ratio * of_gradients * backward);
         let schur = load(|entry| entry.slopes) + self.ratio * of_outputs * mixed * mixed * over_first;
         let coupling = -self.ratio * self.backward.common * of_gradients * schur * over_second;
-        Pivots { outputs, mixed, backward, schur, over_first, over_second, coupling }
+        let factor = Factor { coupling, side: (of_gradients * over_second).re };
+        Pivots { outputs, mixed, backward, schur, over_first, over_second, factor }
     }
 
-    pub(super) fn respond(&self, inputs: &Messages) -> Messages {
+    pub(super) fn respond(&self, inputs: &Messages) -> Response {
+        let mut tangents = Vec::new();
+        let outputs = self.means(inputs, |_, factor| {
+            let tangent = factor.mean_square_over();
+            tangents.push(tangent);
+            tangent.value
+        });
+        Response { outputs, tangents }
+    }
+
+    /// The outputs for `inputs` next to those of a `known` response, to first order.
+    pub(super) fn respond_near(&self, known: &Response, inputs: &Messages) -> Messages {
+        self.means(inputs, |index, factor| known.tangents[index].at(factor.coupling))
+    }
+
+    /// The outputs, given E ĝ²/factor for the kind of each index.
+    fn means(&self, inputs: &Messages, mut mean_square_over: impl FnMut(usize, Factor) -> Complex64) -> Messages {
         let mut means = [Complex64::ZERO; MESSAGES];
-        for kind in &self.kinds {
-            let own =
-                if self.has_gradients() { self.of_pair(kind, inputs) } else { self.of_outputs_alone(kind, inputs) };
+        for (index, kind) in self.kinds.iter().enumerate() {
+            let own = if self.has_gradients() {
+                let pivots = self.pivots(kind, inputs);
+                self.of_pair(kind, inputs, &pivots, mean_square_over(index, pivots.factor))
+            } else {
+                self.of_outputs_alone(kind, inputs)
+            };
             means.iter_mut().zip(own).for_each(|(mean, own)| *mean += kind.mass * own);
         }
         means[output::OF_OUTPUTS_BELOW] /= self.input_variance;
@@ -122,14 +151,14 @@ impl Stage {
         [kind.noise.outputs * weight, load * over_pivot, Complex64::ZERO, kind.linear.outputs * weight, Complex64::ZERO]
     }
 
-    fn of_pair(&self, kind: &Kind, inputs: &Messages) -> Messages {
+    /// `standard` is E ĝ²/factor.
+    #[inline(always)]
+    fn of_pair(&self, kind: &Kind, inputs: &Messages, pivots: &Pivots, standard: Complex64) -> Messages {
         let of_outputs = inputs[input::OF_OUTPUTS];
         let of_gradients = inputs[input::OF_GRADIENTS];
-        let pivots = self.pivots(kind, inputs);
 
         // The means over g of Q₂₂, and of g²·Q₂₂.
-        let standard = mean_square_over(pivots.coupling);
-        let plain = (1.0 - pivots.coupling * standard) * pivots.over_second;
+        let plain = (1.0 - pivots.factor.coupling * standard) * pivots.over_second;
         let squared = self.backward.common * standard * pivots.over_second;
 
         // The trace of QD with a matrix whose second row and column have the factor g.
@@ -152,50 +181,15 @@ impl Stage {
     pub(super) fn phase(&self, inputs: &Messages) -> f64 {
         let of_kind = |kind: &Kind| {
             let pivots = self.pivots(kind, inputs);
-            mean_phase(pivots.coupling) - pivots.over_first.arg() - pivots.over_second.arg()
+            let first = pivot_angle(pivots.over_first, inputs[input::OF_OUTPUTS]);
+            let second = pivot_angle(pivots.over_second, inputs[input::OF_GRADIENTS]);
+            first + second + pivots.factor.mean_phase()
         };
         self.kinds.iter().map(|kind| kind.mass * of_kind(kind)).sum()
     }
 }
 
-/// E g²/(1 + c·g²) for a standard normal g. It follows from E 1/(1 + c·g²) = √π·y·erfcx(y), with y = 1/√(2c).
-fn mean_square_over(coupling: Complex64) -> Complex64 {
-    /// Below this the closed form cancels, and eight terms of the asymptotic series give all digits.
-    const SMALL: f64 = 1e-3;
-    /// E g¹⁶, E g¹⁴, …, E g².
-    const MOMENTS: [f64; 8] = [2_027_025.0, 135_135.0, 10_395.0, 945.0, 105.0, 15.0, 3.0, 1.0];
-
-    if coupling.l1_norm() < SMALL {
-        return MOMENTS.iter().fold(Complex64::ZERO, |sum, moment| moment - sum * coupling);
-    }
-    let inverse = reciprocal(coupling);
-    // The principal root, without the detour through polar form.
-    let larger = (0.25 * (inverse.norm_sqr().sqrt() + inverse.re.abs())).sqrt();
-    let smaller = 0.25 * inverse.im / larger;
-    let root = if inverse.re >= 0.0 {
-        Complex64::new(larger, smaller)
-    } else {
-        Complex64::new(smaller.abs(), larger.copysign(inverse.im))
-    };
-    (1.0 - PI.sqrt() * root * root.erfcx()) * inverse
-}
-
-/// E arg(1 + c·g²), by the trapezoid rule in ln g on a ray that is turned away from the branch point.
-fn mean_phase(coupling: Complex64) -> f64 {
-    /// The error is exp(−2π·(π/8)/step), 2e-11.
-    const STEP: f64 = 0.1;
-    /// The integrand falls as g³ below 1/√|c|, and as the normal density above 1.
-    const BELOW: f64 = -8.0;
-    const ABOVE: f64 = 2.4;
-
-    if coupling == Complex64::ZERO {
-        return 0.0;
-    }
-    let start = (BELOW - 0.5 * coupling.norm().max(1.0).ln()).max(3.0 * BELOW);
-    let turn = -FRAC_PI_8.copysign(coupling.im);
-    let term = |index: usize| {
-        let g = Complex64::from_polar((start + STEP * index as f64).exp(), turn);
-        ((1.0 + coupling * g * g).ln() * (-0.5 * g * g).exp() * g).im
-    };
-    (0..=((ABOVE - start) / STEP) as usize).map(term).sum::<f64>() * STEP * (2.0 / PI).sqrt()
+/// The argument of a pivot 1 − γ·`weight`·φ. Next to the negative axis it has the sign of the weight, whatever the rounding.
+fn pivot_angle(over_pivot: Complex64, weight: Complex64) -> f64 {
+    if over_pivot.re < 0.0 { over_pivot.arg().abs().copysign(weight.re) } else { -over_pivot.arg() }
 }
