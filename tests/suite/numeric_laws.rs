@@ -142,7 +142,9 @@ fn products_of_square_matrices_keep_their_steep_edge() {
     for factors in [1, 2, 3, 7, 20, 50] {
         let steps = Arc::<AtomicUsize>::default();
         let law = Law::from_equations(Product { factors, steps: steps.clone() }).unwrap();
-        assert!(steps.load(Ordering::Relaxed) < 3000, "{steps:?} steps for {factors} factors");
+
+        // Newton's basin shrinks as 1/factors, and the strides with it.
+        assert!(steps.load(Ordering::Relaxed) < 1500 + 100 * factors as usize, "{steps:?} steps for {factors} factors");
 
         let square = Law::marchenko_pastur(1.0).unwrap();
         let expected = (1..factors).fold(square, |law, _| law.gram(1.0).unwrap());

@@ -120,8 +120,9 @@ impl Solver<'_> {
         target: f64,
         least_stride: f64,
     ) -> Option<Vec<Complex64>> {
-        /// Unknowns that change by this share in a stride are taken to follow a power law. Others are settling down.
-        const POWER_LAW_CHANGE: f64 = 0.3;
+        /// A path is not given up at its start before the stride is this short. With no slope to go by, a steep
+        /// equation needs it.
+        const LEAST_FIRST_STRIDE: f64 = 0.01;
 
         let mut current = start.clone();
         let mut previous: Option<Waypoint> = None;
@@ -135,9 +136,7 @@ impl Solver<'_> {
             let place = if is_last { target } else { current.place + stride.copysign(rest) };
 
             let guess = match &previous {
-                Some(previous) if change(&previous.unknowns, &current.unknowns) > POWER_LAW_CHANGE => {
-                    predict(&[&current, previous], place)
-                }
+                Some(previous) if follows_power_law(previous, &current) => predict(&[&current, previous], place),
                 _ => current.unknowns.clone(),
             };
             let accuracy = if is_last || has_failed { Accuracy::Full } else { Accuracy::Rough };
@@ -161,7 +160,7 @@ impl Solver<'_> {
                             }
                         }
                     }
-                    if stride < least_stride {
+                    if stride < least_stride && (previous.is_some() || stride < LEAST_FIRST_STRIDE) {
                         break;
                     }
                 }
@@ -216,6 +215,15 @@ impl Solver<'_> {
         }
         None
     }
+}
+
+/// Whether the unknowns follow a power law between two waypoints, rather than settle down.
+fn follows_power_law(previous: &Waypoint, current: &Waypoint) -> bool {
+    /// The least change in a stride. It is less in proportion for one that is shorter than the first.
+    const LEAST_CHANGE: f64 = 0.3;
+
+    let length = ((current.place - previous.place).abs() / FIRST_STRIDE).min(1.0);
+    change(&previous.unknowns, &current.unknowns) > LEAST_CHANGE * length
 }
 
 /// Whether a step of this `size`, after one of the size `last`, leaves only rounding.
