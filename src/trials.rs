@@ -5,6 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::error::Result;
+use crate::linalg;
 use crate::progress::Callback;
 
 /// The trials in a batch for each thread. With several each, a thread that finishes early is not idle for long.
@@ -53,6 +54,7 @@ impl<'a> Trials<'a> {
         let within_memory = (BATCH_FOOTPRINT / footprint.max(1)).max(1);
         let batch_length = within_memory.min(TRIALS_PER_THREAD * rayon::current_num_threads());
 
+        linalg::prefer_reuse();
         let mut outcomes = Vec::new();
         for start in indices.clone().step_by(batch_length) {
             if self.is_cancelled {

@@ -59,6 +59,17 @@ pub(crate) fn flat_mut<T>(matrix: &mut ArrayRef2<T>) -> &mut [T] {
     matrix.as_slice_mut().expect("the array is row-major")
 }
 
+/// Has the allocator keep the memory that one trial frees for the next, where otherwise each would fault its pages in anew.
+///
+/// glibc keeps up to twice the largest block that it has seen freed, if that was under 32 MiB. This block is never touched.
+pub(crate) fn prefer_reuse() {
+    const BYTES: usize = 31 << 20;
+    let mut block: Vec<u8> = Vec::new();
+    if block.try_reserve_exact(BYTES).is_ok() {
+        std::hint::black_box(block);
+    }
+}
+
 /// With 4 KiB pages, touching a large matrix for the first time costs more than drawing its entries.
 #[cfg(target_os = "linux")]
 fn prefer_huge_pages(bytes: &mut [u8]) {

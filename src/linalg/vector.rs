@@ -1,5 +1,6 @@
 //! Operations on slices, with the processor's vector instructions chosen at run time.
 
+use std::array;
 use std::ops::Range;
 
 use pulp::{Arch, Simd, WithSimd};
@@ -41,8 +42,15 @@ fn reduce<T: Real>(a: &[T], b: &[T], term: impl Fn(T, T) -> T, combine: impl Fn(
                 }
             }
 
-            let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b));
-            rest.chain(lanes).fold(T::zero(), &combine)
+            // If the compiler sees how the lanes are used below, it keeps them in separate registers above.
+            let mut lanes = std::hint::black_box(lanes);
+            for (lane, (&a, &b)) in lanes.iter_mut().zip(a_rest.iter().zip(b_rest)) {
+                *lane = combine(*lane, term(a, b));
+            }
+
+            let quarters: [T; 4] =
+                array::from_fn(|i| combine(combine(lanes[i], lanes[i + 4]), combine(lanes[i + 8], lanes[i + 12])));
+            combine(combine(quarters[0], quarters[1]), combine(quarters[2], quarters[3]))
         },
     )
 }

@@ -25,7 +25,7 @@ const LEAST_PATIENCE: usize = 3;
 /// A long chase meets more stalls by chance, so it is allowed more.
 const GROUPS_PER_STALL: usize = 64;
 
-/// The lower half of a symmetric band matrix, with room for the bulges and zero columns past the end.
+/// A symmetric band matrix, with room for the bulges and zero columns past the end.
 pub(super) struct Band<T, const B: usize> {
     size: usize,
     entries: Vec<T>,
@@ -40,10 +40,16 @@ impl<T: Real, const B: usize> Band<T, B> {
 
     /// A column, from its diagonal entry down.
     pub(super) fn column_mut(&mut self, index: usize) -> &mut [T] {
-        &mut self.entries[index * Self::HEIGHT..][T::LINE..Self::HEIGHT]
+        &mut self.entries[index * Self::HEIGHT..][B..Self::HEIGHT]
     }
 
     pub(super) fn tridiagonalize(mut self) -> Tridiagonal {
+        for column in 0..self.size {
+            for distance in 1..B {
+                self.entries[(column + distance) * Self::HEIGHT + B - distance] = self.column_mut(column)[distance];
+            }
+        }
+
         let groups = (self.size - 1).div_ceil(GROUP);
         let chase = Chase::<T, B> {
             size: self.size,
@@ -139,7 +145,7 @@ impl<T: Real, const B: usize> Chase<T, B> {
                 if step == 0 {
                     // SAFETY: the previous sweep is past this column, and later ones start beyond it.
                     let entries = unsafe { self.columns(sweep, 1) };
-                    *reflector = Reflector::annihilate(simd, &mut entries[T::LINE + 1..][..B]);
+                    *reflector = Reflector::annihilate(simd, &mut entries[B + 1..][..B]);
                 }
                 if column < self.size {
                     // SAFETY: the previous sweep has finished step `step + 1`, the last that meets these columns.

@@ -55,22 +55,42 @@ fn add_columns<T: Real, S: Simd>(simd: S, target: &mut [T], columns: &[&mut [T];
     }
 }
 
-/// `productsₖ = columnₖ · vector`.
+/// Writes four registers, whose lanes add up to `columnₖ · vector`.
 #[inline(always)]
-fn dot_columns<T: Real, S: Simd>(simd: S, products: &mut [T], columns: &[&mut [T]; 4], vector: &[T]) {
+fn dot_columns<T: Real, S: Simd>(simd: S, parts: &mut [T::Vector<S>], columns: &[&mut [T]; 4], vector: &[T]) {
     let mut sums = [T::splat(simd, T::zero()); 4];
     for (i, &vector) in T::vectors::<S>(vector).iter().enumerate() {
         for k in 0..4 {
             sums[k] = T::times_plus(simd, vector, T::vectors::<S>(columns[k])[i], sums[k]);
         }
     }
-    // Lane by lane across the four sums, which compiles to a transposition and vector additions.
-    let sums: &[T] = bytemuck::cast_slice(&sums);
-    let mut totals = [T::zero(); 4];
-    for lane in 0..T::lanes::<S>() {
-        totals = array::from_fn(|k| totals[k] + sums[k * T::lanes::<S>() + lane]);
+    parts[..4].copy_from_slice(&sums);
+}
+
+/// The sum of the lanes of each register. Adding neighbours, again and again, compiles to a few shuffles a register.
+#[inline(always)]
+fn totals<T: Real, S: Simd, const B: usize>(registers: [T::Vector<S>; B]) -> [T; B] {
+    #[inline(always)]
+    fn halved<T: Real, S: Simd, const B: usize>(registers: [T::Vector<S>; B], lanes: usize) -> [T::Vector<S>; B] {
+        if lanes == 0 {
+            return registers;
+        }
+        let mut halved = registers;
+        let (pairs, _) = bytemuck::cast_slice::<_, T>(&registers).as_chunks::<2>();
+        let sums: &mut [T] = bytemuck::cast_slice_mut(&mut halved);
+        for (sum, pair) in sums[..B * lanes].iter_mut().zip(pairs) {
+            *sum = pair[0] + pair[1];
+        }
+        halved
     }
-    products[..4].copy_from_slice(&totals);
+
+    // No register has more than 16 lanes.
+    let lanes = T::lanes::<S>();
+    let registers = halved::<T, S, B>(registers, lanes / 2);
+    let registers = halved::<T, S, B>(registers, lanes / 4);
+    let registers = halved::<T, S, B>(registers, lanes / 8);
+    let registers = halved::<T, S, B>(registers, lanes / 16);
+    *bytemuck::cast_slice::<_, T>(&registers).first_chunk().expect("a register has a lane")
 }
 
 /// The matrix whose column k is `factors[k]` times `vector`.
@@ -94,9 +114,9 @@ fn add_rank_two<T: Real, S: Simd>(simd: S, columns: &mut [&mut [T]; 4], first: O
 }
 
 impl<T: Real, const B: usize> Reflector<T, B> {
-    /// Stored entries in a column. It begins with a cache line of zeros, so that a whole register can be read across the
-    /// diagonal. The one more aligns the entries of a row alike.
-    pub(super) const HEIGHT: usize = T::LINE + 2 * B + 1;
+    /// Stored entries in a column: `B` above the diagonal, so that a block on it is kept whole, and room for the bulges
+    /// below. The one more aligns the entries of a row alike.
+    pub(super) const HEIGHT: usize = 3 * B + 1;
 
     pub(super) fn identity() -> Self {
         Self { v: [T::zero(); B], tau: T::zero() }
@@ -105,7 +125,7 @@ impl<T: Real, const B: usize> Reflector<T, B> {
     /// Where an entry is stored, with row and column counted from the step's first column.
     #[inline(always)]
     const fn at(row: usize, column: usize) -> usize {
-        column * (Self::HEIGHT - 1) + T::LINE + row
+        column * (Self::HEIGHT - 1) + B + row
     }
 
     /// `length` rows from `top`, of the four columns from `first`.
@@ -120,13 +140,15 @@ impl<T: Real, const B: usize> Reflector<T, B> {
     /// Reflects `column` onto its first entry.
     #[inline(always)]
     pub(super) fn annihilate<S: Simd>(simd: S, column: &mut [T]) -> Self {
-        let is_first = |i: usize| if i == 0 { T::one() } else { T::zero() };
-        let mut v: [T; B] = array::from_fn(|i| column[i] * (T::one() - is_first(i)));
-        let Reflection { tau, image, factor } = Reflection::new(column[0], dot(simd, &v, &v));
-        blend(simd, factor, &mut v, T::one(), &array::from_fn::<_, B, _>(is_first));
+        // Whole registers are written throughout. A load that follows the store of a single lane has to wait for it.
+        let first_axis: [T; B] = array::from_fn(|i| if i == 0 { T::one() } else { T::zero() });
+        let head = column[0];
+        let mut v: [T; B] = *column.first_chunk().expect("the column has B entries");
+        blend(simd, T::one(), &mut v, -head, &first_axis);
+        let Reflection { tau, image, factor } = Reflection::new(head, dot(simd, &v, &v));
 
-        column.fill(T::zero());
-        column[0] = image;
+        blend(simd, factor, &mut v, T::one(), &first_axis);
+        blend(simd, T::zero(), column, image, &first_axis);
         Self { v, tau }
     }
 
@@ -135,31 +157,22 @@ impl<T: Real, const B: usize> Reflector<T, B> {
     pub(super) fn reflect_diagonal_block<S: Simd>(&self, simd: S, entries: &mut [T]) {
         let v = &self.v;
 
-        // Dv is `w + transposed`, the products with the lower triangle and with its transpose. Both include the
-        // diagonal, so `w` starts from minus the diagonal's part.
-        let mut transposed = [T::zero(); B];
-        let mut w: [T; B] = array::from_fn(|j| -entries[Self::at(j, j)] * v[j]);
-        for j in (0..B).step_by(4) {
-            let top = j - j % T::lanes::<S>();
-            let columns = Self::four(entries, j, top, B - top);
-            add_columns(simd, &mut w[top..], &columns, &v[j..]);
-            dot_columns(simd, &mut transposed[j..], &columns, &v[top..]);
+        // The block has moved on by one since the last sweep, so the top of its last column is stale.
+        for j in 0..B - 1 {
+            entries[Self::at(j, B - 1)] = entries[Self::at(B - 1, j)];
         }
 
-        blend(simd, -self.tau, &mut w, -self.tau, &transposed);
-        let correction = T::narrow(-0.5) * self.tau * dot(simd, &w, v);
-        blend(simd, T::one(), &mut w, correction, v);
+        let mut w = [T::zero(); B];
+        for j in (0..B).step_by(4) {
+            add_columns(simd, &mut w, &Self::four(entries, j, 0, B), &v[j..]);
+        }
+        let correction = T::narrow(0.5) * self.tau * self.tau * dot(simd, &w, v);
+        blend(simd, -self.tau, &mut w, correction, v);
 
         for j in (0..B).step_by(4) {
-            let top = j - j % T::lanes::<S>();
-            let vw = Outer { vector: &v[top..], factors: &w[j..] };
-            let wv = Outer { vector: &w[top..], factors: &v[j..] };
-            add_rank_two(simd, &mut Self::four(entries, j, top, B - top), vw, wv);
-
-            // Whole registers reach above the diagonal, so the margin must be cleared again.
-            for j in j..j + 4 {
-                entries[Self::at(j, j) - T::LINE..][..T::LINE].fill(T::zero());
-            }
+            let vw = Outer { vector: v, factors: &w[j..] };
+            let wv = Outer { vector: &w, factors: &v[j..] };
+            add_rank_two(simd, &mut Self::four(entries, j, 0, B), vw, wv);
         }
     }
 
@@ -180,10 +193,11 @@ impl<T: Real, const B: usize> Reflector<T, B> {
         blend(simd, T::one(), &mut first, T::one(), &entries[Self::at(B, 0)..][..B]);
         let next = Self::annihilate(simd, &mut first);
 
-        let mut z = [T::zero(); B];
+        let mut parts = [T::splat(simd, T::zero()); B];
         for j in (0..B).step_by(4) {
-            dot_columns(simd, &mut z[j..], &Self::four(entries, j, B, B), &next.v);
+            dot_columns(simd, &mut parts[j..], &Self::four(entries, j, B, B), &next.v);
         }
+        let mut z = totals::<T, S, B>(parts);
         blend(simd, -next.tau, &mut z, -next.tau * dot(simd, &next.v, &y), &self.v);
 
         for j in (0..B).step_by(4) {

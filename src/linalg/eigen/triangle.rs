@@ -13,7 +13,7 @@ use crate::linalg::{Real, backend, check_shape, check_usable, convert, scale, ze
 /// Below this size, the back end finds the eigenvalues: the matrix is hardly wider than the narrowest band.
 const STAGED_SIZE: usize = 32;
 /// From this size on, the band's half-width is 32, not 16. A wider band speeds up stage 1 and slows down stage 2.
-const MEDIUM_BAND_SIZE: usize = 700;
+const MEDIUM_BAND_SIZE: usize = 1200;
 /// From this size on, it is 64.
 const WIDE_BAND_SIZE: usize = 4000;
 /// The least number of rows whose copying repays a job of its own.
@@ -126,6 +126,6 @@ impl<T: Real> Triangle<T> {
 
         let band = band::reduce::<T, B>(work.reversed_axes(), panels.reversed_axes());
         drop(self);
-        band.tridiagonalize().eigenvalues()
+        band.tridiagonalize().eigenvalues_as::<T>()
     }
 }

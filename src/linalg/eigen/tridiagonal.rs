@@ -6,15 +6,13 @@
 use rayon::prelude::*;
 
 use super::sturm::{EXPONENT_BIAS, EXPONENT_SHIFT, Probe, Sturm};
-use crate::linalg::{binary_scale, largest_magnitude};
+use crate::linalg::{Real, binary_scale, largest_magnitude};
 use crate::roots::Bracket;
 
 /// A bound on the eigenvalues of the scaled matrix, in which a row has three entries, each below 2 in magnitude.
 const REACH: f64 = 6.5;
-/// How closely eigenvalues are found, at that scale.
-const TOLERANCE: f64 = 0.5 * f64::EPSILON;
-/// An entry beside the diagonal that is at most this is taken as 0, which moves eigenvalues well within the tolerance.
-const NEGLIGIBLE: f64 = 0.1 * TOLERANCE;
+/// An entry beside the diagonal that is at most this is taken as 0, which moves eigenvalues by far less than ε.
+const NEGLIGIBLE: f64 = 0.05 * f64::EPSILON;
 /// Ratios of determinants are cut off at 2 to this power, so that they and their products stay finite.
 const MAX_EXPONENT_GAP: i64 = 400;
 /// Stands in for a determinant of 0. An exact zero may be the neighbouring eigenvalue, so it must not end a search.
@@ -70,6 +68,12 @@ impl Tridiagonal {
 
     /// All eigenvalues in ascending order, to a few ε times the norm.
     pub(crate) fn eigenvalues(&self) -> Vec<f64> {
+        self.eigenvalues_as::<f64>()
+    }
+
+    /// The same, to the ε of another type.
+    pub(super) fn eigenvalues_as<T: Real>(&self) -> Vec<f64> {
+        let tolerance = 0.5 * T::epsilon().widen();
         let size = self.diagonal.len();
         let scale = self.scale();
 
@@ -83,7 +87,7 @@ impl Tridiagonal {
                 let limits = sturm.probe(&[-REACH, REACH]);
                 let all = Search::Several { low: limits[0], high: limits[1] };
                 let threads = if end - start >= SHARED_SIZE { Threads::Several } else { Threads::One };
-                let found = solve(&sturm, vec![all], threads);
+                let found = solve(&sturm, vec![all], tolerance, threads);
                 values[start..end].iter_mut().zip(found).for_each(|(value, root)| *value = root * scale);
             }
             start = end;
@@ -125,15 +129,15 @@ impl Search {
         }
     }
 
-    fn next(&self) -> Step {
+    fn next(&self, tolerance: f64) -> Step {
         match self {
-            Self::One { bracket, .. } => match bracket.next(TOLERANCE) {
+            Self::One { bracket, .. } => match bracket.next(tolerance) {
                 Some(x) => Step::ProbeAt(x),
                 None => Step::Found { eigenvalue: bracket.root(), copies: 1 },
             },
             Self::Several { low, high } => {
                 let middle = low.x.midpoint(high.x);
-                let can_halve = high.x - low.x > 2.0 * TOLERANCE && low.x < middle && middle < high.x;
+                let can_halve = high.x - low.x > 2.0 * tolerance && low.x < middle && middle < high.x;
                 if can_halve {
                     Step::ProbeAt(middle)
                 } else {
@@ -160,18 +164,19 @@ enum Threads {
 }
 
 /// The eigenvalues of all `searches`, in any order.
-fn solve(sturm: &Sturm, mut searches: Vec<Search>, threads: Threads) -> Vec<f64> {
+fn solve(sturm: &Sturm, mut searches: Vec<Search>, tolerance: f64, threads: Threads) -> Vec<f64> {
     let mut found = Vec::new();
     while !searches.is_empty() {
         if threads == Threads::Several && searches.len() > JOB_SEARCHES {
             let others = searches.split_off(searches.len() / 2);
-            let (first, second) = rayon::join(|| solve(sturm, searches, threads), || solve(sturm, others, threads));
+            let (first, second) =
+                rayon::join(|| solve(sturm, searches, tolerance, threads), || solve(sturm, others, tolerance, threads));
             return [found, first, second].concat();
         }
 
         // Drop the searches that have ended, and take one point from each of the others.
         let mut points = Vec::with_capacity(searches.len());
-        searches.retain(|search| match search.next() {
+        searches.retain(|search| match search.next(tolerance) {
             Step::ProbeAt(x) => {
                 points.push(x);
                 true
