@@ -57,10 +57,16 @@ pub(crate) fn gram(factor: f64, rows: ArrayView2<f64>) -> Result<Array2<f64>> {
 
 /// The inner products of the rows, as by [`gram`], for less work but on fewer threads.
 pub(crate) fn large_block_gram(rows: ArrayView2<f64>) -> Result<Array2<f64>> {
+    let mut result = lower_gram(rows)?;
+    mirror_lower(result.view_mut());
+    Ok(result)
+}
+
+/// The lower triangle of [`large_block_gram`].
+pub(crate) fn lower_gram(rows: ArrayView2<f64>) -> Result<Array2<f64>> {
     check_usable()?;
     let mut result = zeros(rows.nrows(), rows.nrows())?;
     lower_gram_by_halves(result.view_mut(), rows);
-    mirror_lower(result.view_mut());
     Ok(result)
 }
 

@@ -5,10 +5,14 @@
 //!
 //! - [`series`] sums Hermite coefficients times powers of ρ. It serves unless σ is rough and |ρ| is near 1.
 //! - [`blur`] integrates over what u and v have in common. It serves the other pairs, whatever σ is.
+//!
+//! Both start from a row's profile, which [`interpolation`] finds for many scales at once.
 
 mod blur;
 mod convolution;
+mod interpolation;
 mod series;
+mod sums;
 mod table;
 
 use ndarray::{Array1, Array2, ArrayView1, Axis, concatenate};
@@ -18,10 +22,13 @@ use crate::error::{self, Result};
 use crate::linalg;
 use crate::matrix::Symmetric;
 use blur::Blur;
-use series::Profile;
+use series::{Profile, SAFE_GAP};
+use sums::{TILE, Tile};
 
 /// Rows with a larger |cosine| are taken to lie on one line when the lengths of series are chosen.
 const PARALLEL: f64 = 1.0 - 1e-13;
+/// The rows of Φ in one job. They take each tile in turn, while it is in the cache.
+const JOB_ROWS: usize = 16;
 
 type Sigma<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
 
@@ -29,20 +36,13 @@ type Sigma<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
 pub(crate) fn expected_kernel(data: &Array2<f64>, sigma: &(dyn Fn(f64) -> f64 + Sync)) -> Result<Symmetric> {
     linalg::check_shape(data.nrows(), data.nrows())?;
     let rows = Rows::new(linalg::copy(data)?);
-    let mut kernel = linalg::gram(1.0, rows.directions.view())?;
-    let profiles = profiles(sigma, &rows.scales, |row| kernel.row(row))?;
-    let pairs = Pairs::new(sigma, &rows, &profiles);
+    let mut kernel = linalg::lower_gram(rows.directions.view())?;
 
-    // The lower triangle turns from cosines into Φ.
-    kernel.axis_iter_mut(Axis(0)).into_par_iter().enumerate().try_for_each(|(i, mut entries)| -> Result<()> {
-        for j in 0..i {
-            entries[j] = pairs.entry(i, j, entries[j])?;
-        }
-        entries[i] = pairs.diagonal(i);
-        Ok(())
-    })?;
-    linalg::mirror_lower(kernel.view_mut());
-    Symmetric::from_computed(kernel)
+    let size = kernel.nrows();
+    let below_diagonal = linalg::flat_mut(&mut kernel).chunks_mut(size).enumerate().map(|(i, row)| &mut row[..i]);
+    let diagonal = rows.replace_cosines(sigma, below_diagonal.collect(), 0)?;
+    kernel.diag_mut().assign(&diagonal);
+    Ok(Symmetric::from_lower(kernel, Vec::new()))
 }
 
 /// The entries of Φ that new rows add to those of known rows, except those between two new rows.
@@ -59,20 +59,10 @@ pub(crate) fn cross_kernel(new: &Array2<f64>, known: &Array2<f64>, sigma: Sigma)
     let rows = Rows::new(linalg::copy(&concatenate![Axis(0), *new, *known])?);
     let (new_directions, known_directions) = rows.directions.view().split_at(Axis(0), count);
     let mut between = linalg::product(new_directions, known_directions.t())?;
-    let cosines = |row: usize| if row < count { between.row(row) } else { between.column(row - count) };
-    let profiles = profiles(sigma, &rows.scales, cosines)?;
-    let pairs = Pairs::new(sigma, &rows, &profiles);
 
-    between.axis_iter_mut(Axis(0)).into_par_iter().enumerate().try_for_each(|(i, mut entries)| -> Result<()> {
-        for (j, entry) in entries.iter_mut().enumerate() {
-            *entry = pairs.entry(i, count + j, *entry)?;
-        }
-        Ok(())
-    })?;
-
-    // No entry is larger than the diagonal ones of its two rows.
-    let diagonal = (0..count).map(|i| error::representable("the expected kernel", pairs.diagonal(i)));
-    Ok(CrossKernel { between, diagonal: diagonal.collect::<Result<_>>()? })
+    let cosines = linalg::flat_mut(&mut between).chunks_mut(known.nrows()).collect();
+    let diagonal = rows.replace_cosines(sigma, cosines, count)?;
+    Ok(CrossKernel { between, diagonal })
 }
 
 /// Some rows, each split into a unit vector and a scale: its length over √inputs.
@@ -95,60 +85,105 @@ impl Rows {
         }
         Self { directions, scales }
     }
+
+    /// Turns cosines into entries of Φ, and returns the diagonal entries of the rows that `cosines` has.
+    ///
+    /// `cosines[i][j]` belongs to the rows i and `first_partner` + j.
+    fn replace_cosines(&self, sigma: Sigma, mut cosines: Vec<&mut [f64]>, first_partner: usize) -> Result<Array1<f64>> {
+        let closest = cosines.par_iter().with_min_len(JOB_ROWS).map(|row| closest(row)).reduce(|| 0.0, f64::max);
+        let mut scales = self.scales.clone();
+        scales.sort_by(f64::total_cmp);
+        scales.dedup();
+        let profiles = interpolation::profiles(sigma, &scales, closest)?;
+        let pairs = Pairs::new(sigma, self, &profiles, first_partner);
+
+        // No entry is larger than the diagonal ones of its two rows.
+        let diagonal = (0..self.scales.len()).map(|i| error::representable("the expected kernel", pairs.diagonal(i)));
+        let mut diagonal: Vec<f64> = diagonal.collect::<Result<_>>()?;
+        diagonal.truncate(cosines.len());
+
+        let jobs = cosines.par_chunks_mut(JOB_ROWS).enumerate();
+        jobs.try_for_each(|(job, cosines)| pairs.replace_in_rows(job * JOB_ROWS, cosines))?;
+        Ok(diagonal.into())
+    }
 }
 
-/// What gives the entry of Φ for any pair of some rows.
+/// The largest |cosine| that is not [`PARALLEL`].
+fn closest(cosines: &[f64]) -> f64 {
+    let largest = linalg::largest_magnitude(cosines);
+    if largest <= PARALLEL {
+        return largest;
+    }
+    cosines.iter().map(|cosine| cosine.abs()).filter(|&cosine| cosine <= PARALLEL).fold(0.0, f64::max)
+}
+
+/// What gives the entries of Φ between any of some rows and the partners among them.
 struct Pairs<'a> {
     rows: &'a Rows,
     /// One for each row.
     profiles: Vec<&'a Profile>,
+    /// The rows from this one on are the partners.
+    first_partner: usize,
+    /// The partners' profiles.
+    tiles: Vec<Tile>,
     blur: Blur<'a>,
 }
 
 impl<'a> Pairs<'a> {
-    fn new(sigma: Sigma<'a>, rows: &'a Rows, profiles: &'a [Profile]) -> Self {
-        let profile_of = |&scale: &f64| &profiles[profiles.partition_point(|profile| profile.scale < scale)];
-        Self { rows, profiles: rows.scales.iter().map(profile_of).collect(), blur: Blur::new(sigma, profiles) }
+    /// From one profile for each distinct scale, in ascending order.
+    fn new(sigma: Sigma<'a>, rows: &'a Rows, distinct: &'a [Profile], first_partner: usize) -> Self {
+        let profile_of = |&scale: &f64| &distinct[distinct.partition_point(|profile| profile.scale < scale)];
+        let profiles: Vec<&Profile> = rows.scales.iter().map(profile_of).collect();
+        let tiles = profiles[first_partner..].chunks(TILE).map(Tile::new).collect();
+        Self { rows, profiles, first_partner, tiles, blur: Blur::new(sigma, distinct) }
     }
 
     fn diagonal(&self, i: usize) -> f64 {
         self.profiles[i].norm.powi(2)
     }
 
-    #[inline]
-    fn entry(&self, i: usize, j: usize, cosine: f64) -> Result<f64> {
+    /// Turns the cosines of the rows from `first_row` on into entries of Φ.
+    fn replace_in_rows(&self, first_row: usize, rows: &mut [&mut [f64]]) -> Result<()> {
+        for tile in 0..self.tiles.len() {
+            for (i, row) in (first_row..).zip(rows.iter_mut()) {
+                if let Some(entries) = row.chunks_mut(TILE).nth(tile) {
+                    self.replace_in_tile(i, tile, entries)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Turns the cosines of row `i` with the first partners of a tile into entries of Φ.
+    fn replace_in_tile(&self, i: usize, tile: usize, entries: &mut [f64]) -> Result<()> {
+        let mut cosines = [0.0; TILE];
+        cosines[..entries.len()].copy_from_slice(entries);
+        let closest = linalg::largest_magnitude(&cosines);
+        entries.copy_from_slice(&self.tiles[tile].sums(self.profiles[i], &cosines, closest)[..entries.len()]);
+
+        let is_near = |cosine: f64| 1.0 - cosine.abs() < SAFE_GAP;
+        if is_near(closest) {
+            for (lane, entry) in entries.iter_mut().enumerate().filter(|(lane, _)| is_near(cosines[*lane])) {
+                *entry = self.near_entry(i, self.first_partner + tile * TILE + lane, cosines[lane], *entry)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The entry of two nearly parallel rows, whose series has given this `sum`.
+    fn near_entry(&self, i: usize, j: usize, cosine: f64, sum: f64) -> Result<f64> {
         let is_same_scale = self.rows.scales[i] == self.rows.scales[j];
-        if !(is_same_scale && cosine > PARALLEL)
-            && let Some(sum) = series::sum(self.profiles[i], self.profiles[j], cosine)
-        {
+        if !(is_same_scale && cosine > PARALLEL) && series::suffices(self.profiles[i], self.profiles[j], cosine) {
             return Ok(sum);
         }
 
         let angle = Angle::between(self.rows.directions.row(i), self.rows.directions.row(j), cosine);
         if is_same_scale && angle.gap == 0.0 && angle.sign > 0.0 {
-            // A repeated row repeats its entries exactly, which keeps the null space of Φ.
+            // A repeated row repeats its diagonal entry exactly, which keeps the null space of Φ.
             return Ok(self.diagonal(i));
         }
-        self.blur.integral(self.profiles[i], self.profiles[j], angle)
+        error::representable("the expected kernel", self.blur.integral(self.profiles[i], self.profiles[j], angle)?)
     }
-}
-
-/// One profile for each distinct scale, in ascending order. `cosines` gives those of a row with all its partners.
-fn profiles<'a>(
-    sigma: Sigma,
-    scales: &[f64],
-    cosines: impl Fn(usize) -> ArrayView1<'a, f64> + Sync,
-) -> Result<Vec<Profile>> {
-    let mut order: Vec<usize> = (0..scales.len()).collect();
-    order.sort_by(|&i, &j| scales[i].total_cmp(&scales[j]));
-    let groups: Vec<&[usize]> = order.chunk_by(|&i, &j| scales[i] == scales[j]).collect();
-
-    let expand = |group: &&[usize]| {
-        let partners = group.iter().flat_map(|&row| cosines(row)).map(|cosine| cosine.abs());
-        let closest = partners.filter(|&cosine| cosine <= PARALLEL).fold(0.0, f64::max);
-        Profile::new(sigma, scales[group[0]], closest)
-    };
-    groups.par_iter().map(expand).collect()
 }
 
 /// The cosine ρ between two rows, in a form that keeps the digits of a small angle.

@@ -14,9 +14,9 @@ const MAX_DEGREE: usize = 256;
 /// Where 1 − |ρ| is at least this, the series serves for any σ: |ρ| to the power [`MAX_DEGREE`] is below 1e-9.
 pub(super) const SAFE_GAP: f64 = 0.08;
 /// The error allowed for rows nearer than [`SAFE_GAP`], relative to √(ΦᵢᵢΦⱼⱼ). An integral would do no better.
-const TOLERANCE: f64 = 1e-10;
+pub(super) const TOLERANCE: f64 = 1e-10;
 /// The error aimed for. Unless two rows are nearly parallel, it takes few more terms than [`TOLERANCE`] does.
-const TARGET: f64 = 1e-13;
+pub(super) const TARGET: f64 = 1e-13;
 /// A tail is a difference of numbers near 1, so one below this is rounding.
 const LEAST_TAIL: f64 = 1e-14;
 
@@ -29,15 +29,36 @@ pub(super) struct Profile {
     pub(super) error: f64,
     /// Beyond this |z| it adds less than rounding to its mean square.
     pub(super) reach: f64,
-    terms: Vec<Term>,
+    pub(super) terms: Vec<Term>,
 }
 
 /// One degree k of a function that has been divided by its norm.
-struct Term {
+#[derive(Clone, Copy)]
+pub(super) struct Term {
     /// cₖ.
-    coefficient: f64,
+    pub(super) coefficient: f64,
     /// Tₖ.
-    tail: f64,
+    pub(super) tail: f64,
+}
+
+/// How far a profile is expanded, for entries with rows whose |cosine| is at most `closest`.
+#[derive(Clone, Copy)]
+pub(super) enum Length {
+    /// As far as this function needs.
+    Needed { closest: f64 },
+    /// As far as the roughest function would need, which is the same at every scale.
+    ForAnyFunction { closest: f64 },
+}
+
+impl Length {
+    /// Whether a series may end with the term of this `degree`, which leaves this `tail`.
+    fn is_reached(self, degree: usize, tail: f64) -> bool {
+        let power = |closest: f64| closest.powi(degree as i32 + 1);
+        match self {
+            Self::Needed { closest } => tail <= LEAST_TAIL || tail.sqrt() * power(closest) <= TARGET,
+            Self::ForAnyFunction { closest } => power(closest) <= TARGET,
+        }
+    }
 }
 
 /// Resolves z ↦ σ(`scale`·z) finely enough for the polynomials up to [`MAX_DEGREE`].
@@ -50,8 +71,7 @@ pub(super) fn resolve(sigma: Sigma, scale: f64) -> Result<Mesh> {
 }
 
 impl Profile {
-    /// Expands far enough for an entry with any other row whose |cosine| is at most `closest`.
-    pub(super) fn new(sigma: Sigma, scale: f64, closest: f64) -> Result<Self> {
+    pub(super) fn new(sigma: Sigma, scale: f64, length: Length) -> Result<Self> {
         /// A node with less than this share of the norm adds less than rounding to its square.
         const WEIGHTLESS: f64 = 1e-9;
 
@@ -63,13 +83,11 @@ impl Profile {
         let mut basis = Basis::new(&nodes.x, nodes.roots.clone());
         let mut terms = Vec::new();
         let mut tail = dot(&function, &function);
-        let mut power = 1.0;
-        for _ in 0..=MAX_DEGREE {
+        for degree in 0..=MAX_DEGREE {
             let coefficient = dot(&function, basis.current());
             tail = (tail - coefficient * coefficient).max(0.0);
-            power *= closest;
             terms.push(Term { coefficient, tail });
-            if tail <= LEAST_TAIL || tail.sqrt() * power <= TARGET {
+            if length.is_reached(degree, tail) {
                 break;
             }
             basis.advance();
@@ -79,26 +97,20 @@ impl Profile {
         let reach = weighty.map(|(z, _)| z.abs()).fold(0.0, f64::max);
         Ok(Self { scale, norm: norm * nodes.unit, error: nodes.error * nodes.unit, reach, terms })
     }
+
+    /// Drops the terms that no entry needs whose |cosine| is at most `closest`.
+    pub(super) fn shortened(mut self, closest: f64) -> Self {
+        let is_last = |(degree, term): (usize, &Term)| Length::Needed { closest }.is_reached(degree, term.tail);
+        if let Some(last) = self.terms.iter().enumerate().position(is_last) {
+            self.terms.truncate(last + 1);
+        }
+        self
+    }
 }
 
-/// The entry of Φ for two rows at this `cosine`, unless their series are too short for it.
-pub(super) fn sum(first: &Profile, second: &Profile, cosine: f64) -> Option<f64> {
+/// Whether the series of two rows are long enough for a `cosine` within [`SAFE_GAP`] of ±1.
+pub(super) fn suffices(first: &Profile, second: &Profile, cosine: f64) -> bool {
     let count = first.terms.len().min(second.terms.len());
-    if 1.0 - cosine.abs() < SAFE_GAP {
-        let tails = first.terms[count - 1].tail * second.terms[count - 1].tail;
-        if tails.sqrt() * cosine.abs().powi(count as i32) > TOLERANCE {
-            return None;
-        }
-    }
-
-    let mut sum = 0.0;
-    let mut power = 1.0;
-    for (a, b) in first.terms.iter().zip(&second.terms) {
-        sum += a.coefficient * b.coefficient * power;
-        power *= cosine;
-        if a.tail * b.tail * power * power <= TARGET * TARGET {
-            break;
-        }
-    }
-    Some(sum * first.norm * second.norm)
+    let tails = first.terms[count - 1].tail * second.terms[count - 1].tail;
+    tails.sqrt() * cosine.abs().powi(count as i32) <= TOLERANCE
 }

@@ -1,0 +1,65 @@
+//! Mehler's series of one row with many others, side by side.
+
+use super::series::{Profile, TARGET};
+use crate::linalg::vectorized;
+
+/// The rows in a [`Tile`]. Their sums fill eight of the widest registers, which keeps the processor from waiting.
+pub(super) const TILE: usize = 64;
+
+/// The profiles of up to [`TILE`] rows, degree by degree. Missing rows and terms are zeros.
+pub(super) struct Tile {
+    norms: [f64; TILE],
+    coefficients: Vec<[f64; TILE]>,
+    /// The largest tail of each degree.
+    tails: Vec<f64>,
+}
+
+impl Tile {
+    pub(super) fn new(profiles: &[&Profile]) -> Self {
+        let length = profiles.iter().map(|profile| profile.terms.len()).max().unwrap_or(0);
+        let mut tile = Self { norms: [0.0; TILE], coefficients: vec![[0.0; TILE]; length], tails: vec![0.0; length] };
+        for (lane, profile) in profiles.iter().enumerate() {
+            tile.norms[lane] = profile.norm;
+            for (degree, term) in profile.terms.iter().enumerate() {
+                tile.coefficients[degree][lane] = term.coefficient;
+                tile.tails[degree] = tile.tails[degree].max(term.tail);
+            }
+        }
+        tile
+    }
+
+    /// The series of a row that has this `profile` and these `cosines` with the tile's rows, none above `closest`.
+    pub(super) fn sums(&self, profile: &Profile, cosines: &[f64; TILE], closest: f64) -> [f64; TILE] {
+        let count = self.terms_needed(profile, closest);
+        vectorized(
+            #[inline(always)]
+            || {
+                // Horner's rule.
+                let mut sums = [0.0; TILE];
+                for (term, coefficients) in profile.terms[..count].iter().zip(&self.coefficients[..count]).rev() {
+                    for lane in 0..TILE {
+                        sums[lane] = sums[lane] * cosines[lane] + term.coefficient * coefficients[lane];
+                    }
+                }
+                for (sum, norm) in sums.iter_mut().zip(&self.norms) {
+                    *sum *= profile.norm * norm;
+                }
+                sums
+            },
+        )
+    }
+
+    /// The terms that reach [`TARGET`] wherever |cosine| is at most `closest`, or all that there are.
+    fn terms_needed(&self, profile: &Profile, closest: f64) -> usize {
+        let mut count = 0;
+        let mut squared_power = 1.0;
+        for (term, tail) in profile.terms.iter().zip(&self.tails) {
+            count += 1;
+            squared_power *= closest * closest;
+            if term.tail * tail * squared_power <= TARGET * TARGET {
+                break;
+            }
+        }
+        count
+    }
+}
