@@ -5,6 +5,9 @@
 //! other end, which a graded spectrum then has to find again and again; so where a restart gains little, the subspace is
 //! doubled instead.
 //!
+//! A block finds as many copies of a repeated eigenvalue as it is wide, and a narrow block needs fewer vectors in all. So
+//! the search starts narrow, and begins again at full width if it meets a cluster that could hide more copies.
+//!
 //! With exact products a residual is orthogonal to the subspace. Its part inside therefore measures the operator's own
 //! errors, and no step can remove that part.
 
@@ -33,6 +36,14 @@ const MAX_PAIRS: usize = 256;
 /// The search ends after this many products with a block of vectors.
 const MAX_PRODUCTS: usize = 5000;
 
+/// A narrow block has a vector for this many pairs.
+const PAIRS_PER_VECTOR: usize = 4;
+/// A single vector would see no sign of a repeated eigenvalue.
+const LEAST_WIDTH: usize = 2;
+/// Eigenvalues count as copies if they are within this many residuals. The chance that a search passes over one which is
+/// further from its neighbours is about the reciprocal.
+const CLUSTER: f64 = 1e5;
+
 /// The subspace starts with room for this many vectors, and some more for each pair. That suits the edge of a bulk.
 const BASE_CAPACITY: usize = 60;
 const CAPACITY_PER_PAIR: usize = 6;
@@ -42,7 +53,7 @@ const STALLED: f64 = 0.5;
 const MAX_CAPACITY: usize = 2048;
 /// Nor does its basis grow beyond this many numbers. With the images that is 256 MiB.
 const MAX_NUMBERS: usize = 1 << 24;
-/// The projection is diagonalised whenever the subspace has grown by one part in this many. That wastes few products.
+/// The projection is diagonalised whenever the products have grown by one part in this many. That wastes few products.
 const GROWTH_PARTS: usize = 8;
 
 /// The `count` largest eigenvalues of an operator, with repeats, and their eigenvectors.
@@ -97,27 +108,54 @@ impl End {
 }
 
 fn extremes(operator: &impl Operator, count: usize, end: End) -> Result<Eigen> {
+    error::count("the number of eigenpairs", count, operator.size().min(MAX_PAIRS))?;
+
+    let narrow = count.div_ceil(PAIRS_PER_VECTOR).max(LEAST_WIDTH);
+    if narrow < count
+        && operator.pays_for_each_vector()
+        && let Some(found) = search(operator, count, narrow, end)?
+    {
+        return Ok(found);
+    }
+    search(operator, count, count, end)?.ok_or(Error::NotConverged {
+        name: "Lanczos",
+        advice: "the extreme eigenvalues are too tightly packed; use an operator that spreads them, such as an inverse, \
+                 or the dense solver",
+    })
+}
+
+/// The `count` pairs at one end, by blocks of at most `width` vectors. `None` if such blocks cannot find them.
+fn search(operator: &impl Operator, count: usize, width: usize, end: End) -> Result<Option<Eigen>> {
     let size = operator.size();
-    error::count("the number of eigenpairs", count, size.min(MAX_PAIRS))?;
     let max_capacity = size.min(MAX_CAPACITY).min(MAX_NUMBERS / size);
     let mut space = Subspace::new(size.min(BASE_CAPACITY + CAPACITY_PER_PAIR * count), size)?;
 
-    // A block as wide as `count` finds that many copies of a repeated eigenvalue.
-    let mut directions = gaussian_matrix(count, size, &mut probe_generator(0))?;
+    let mut directions = gaussian_matrix(width, size, &mut probe_generator(0))?;
     let mut products = 0;
     let mut norm = 0.0_f64;
     let mut residual_when_last_full = f64::INFINITY;
     loop {
-        let made = advance(&mut space, operator, directions, MAX_PRODUCTS - products)?;
+        let planned = if products == 0 { count.div_ceil(width) } else { (products / GROWTH_PARTS).max(1) };
+        let made = advance(&mut space, operator, directions, planned.min(MAX_PRODUCTS - products))?;
         products += made;
+        if space.length() < count {
+            return Ok(None);
+        }
 
         let ritz = space.ritz()?;
         norm = norm.max(linalg::largest_magnitude(&ritz.values));
         let ranks = end.ranks(count, space.length());
         let values = &ritz.values[ranks.clone()];
         let pairs = space.pairs(&ritz, ranks)?;
-        let open = OpenPairs::find(&space, values, &pairs.residuals, norm)?;
+        let mut open = OpenPairs::find(&space, values, &pairs.residuals, norm)?;
 
+        let resolution = CLUSTER * open.worst_closed_residual.max(TOLERANCE * norm);
+        if width < count && values.windows(width).any(|cluster| cluster[width - 1] - cluster[0] <= resolution) {
+            return Ok(None);
+        }
+
+        // All residuals lie in the next Krylov block, and the longest have the most digits of it.
+        open.rows.truncate(width);
         let is_full = space.length() + open.rows.len() > space.capacity() && space.capacity() < size;
         let has_stalled = is_full && open.worst_residual > STALLED * residual_when_last_full;
         let can_grow = space.capacity() < max_capacity;
@@ -125,14 +163,10 @@ fn extremes(operator: &impl Operator, count: usize, end: End) -> Result<Eigen> {
         let is_near_enough = (must_stop || (has_stalled && !can_grow)) && open.worst_residual <= TOLERANCE * norm;
 
         if open.rows.is_empty() || is_near_enough {
-            return Ok(Eigen { values: values.to_vec(), vectors: pairs.vectors.reversed_axes() });
+            return Ok(Some(Eigen { values: values.to_vec(), vectors: pairs.vectors.reversed_axes() }));
         }
         if must_stop {
-            return Err(Error::NotConverged {
-                name: "Lanczos",
-                advice: "the extreme eigenvalues are too tightly packed; use an operator that spreads them, such as an \
-                         inverse, or the dense solver",
-            });
+            return Ok(None);
         }
 
         directions = linalg::copy(&pairs.residuals.select(Axis(0), &open.rows))?;
@@ -147,18 +181,17 @@ fn extremes(operator: &impl Operator, count: usize, end: End) -> Result<Eigen> {
     }
 }
 
-/// Adds `directions` to the subspace, and some of the Krylov blocks that follow them. Returns the number of products.
+/// Adds `directions` and the Krylov blocks that follow, within a `budget` of products. Returns the number of products.
 fn advance(
     space: &mut Subspace,
     operator: &impl Operator,
     mut directions: Array2<f64>,
     budget: usize,
 ) -> Result<usize> {
-    let goal = space.capacity().min(space.length() + space.length() / GROWTH_PARTS);
     let mut products = 0;
     while let Some(images) = space.extend(operator, directions)? {
         products += 1;
-        if products == budget || space.length() + images.nrows() > goal {
+        if products == budget || space.length() + images.nrows() > space.capacity() {
             break;
         }
         directions = images;
@@ -168,28 +201,37 @@ fn advance(
 
 /// The pairs that more steps would improve.
 struct OpenPairs {
-    /// Their rows in the array of residuals.
+    /// Their rows in the array of residuals, longest first.
     rows: Vec<usize>,
     worst_residual: f64,
+    /// The longest residual of the other pairs.
+    worst_closed_residual: f64,
 }
 
 impl OpenPairs {
     /// Among the pairs with these `values` and `residuals`, one a row. `norm` is the estimate of ‖M‖.
     fn find(space: &Subspace, values: &[f64], residuals: &Array2<f64>, norm: f64) -> Result<Self> {
-        let mut open = Self { rows: Vec::new(), worst_residual: 0.0 };
-        for (row, residual) in linalg::flat(residuals).chunks(residuals.ncols()).enumerate() {
-            let length = linalg::norm(residual);
-            if length <= (TOLERANCE * values[row].abs()).max(ROUNDING * norm) {
-                continue;
+        let residuals: Vec<&[f64]> = linalg::flat(residuals).chunks(residuals.ncols()).collect();
+        let lengths: Vec<f64> = residuals.iter().map(|residual| linalg::norm(residual)).collect();
+        let is_open = |row: usize| -> Result<bool> {
+            if lengths[row] <= (TOLERANCE * values[row].abs()).max(ROUNDING * norm) {
+                return Ok(false);
             }
-
-            let noise = space.length_inside(residual);
+            let noise = space.length_inside(residuals[row]);
             error::require(noise <= MAX_NOISE * norm, "uᵀMv − vᵀMu", noise, "0, as it is for a symmetric operator")?;
-            if length > NOISE_MARGIN * noise {
+            Ok(lengths[row] > NOISE_MARGIN * noise)
+        };
+
+        let mut open = Self { rows: Vec::new(), worst_residual: 0.0, worst_closed_residual: 0.0 };
+        for (row, &length) in lengths.iter().enumerate() {
+            if is_open(row)? {
                 open.rows.push(row);
                 open.worst_residual = open.worst_residual.max(length);
+            } else {
+                open.worst_closed_residual = open.worst_closed_residual.max(length);
             }
         }
+        open.rows.sort_by(|&a, &b| lengths[b].total_cmp(&lengths[a]));
         Ok(open)
     }
 }

@@ -15,6 +15,7 @@ mod real;
 mod reflections;
 mod single;
 mod small;
+mod symmetric_times;
 mod transpose;
 mod vector;
 
@@ -29,6 +30,7 @@ pub use real::Precision;
 pub(crate) use real::Real;
 pub(crate) use single::narrowed;
 pub(crate) use small::solve_small;
+pub(crate) use symmetric_times::symmetric_times;
 pub(crate) use transpose::{mirror_lower, transpose_into};
 pub(crate) use vector::{
     add_scaled, all_finite, binary_scale, convert, divide, dot, largest_magnitude, map_into, norm, scale, vectorized,

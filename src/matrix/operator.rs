@@ -8,6 +8,9 @@ use super::Symmetric;
 use crate::error::{self, Result};
 use crate::linalg;
 
+/// Up to this many vectors, one pass over a triangle is faster than the back end, which first repacks the whole matrix.
+const FEW_VECTORS: usize = 8;
+
 /// A symmetric linear map.
 ///
 /// [`Symmetric`] and [`Streamed`](crate::Streamed) are operators, and [`FnOperator`] makes one of a closure. Implement
@@ -22,6 +25,13 @@ pub trait Operator {
     ///
     /// The block does not have N rows, or the product cannot be formed.
     fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>>;
+
+    /// Whether a block of vectors costs about as much as its vectors do one by one. The default is no.
+    ///
+    /// If so, [`lanczos::largest`](crate::lanczos::largest) takes more products, with fewer vectors in all.
+    fn pays_for_each_vector(&self) -> bool {
+        false
+    }
 }
 
 impl<T: Operator + ?Sized> Operator for &T {
@@ -32,6 +42,10 @@ impl<T: Operator + ?Sized> Operator for &T {
     fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
         (**self).apply(vectors)
     }
+
+    fn pays_for_each_vector(&self) -> bool {
+        (**self).pays_for_each_vector()
+    }
 }
 
 impl Operator for Symmetric {
@@ -41,7 +55,17 @@ impl Operator for Symmetric {
 
     fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
         error::same_size("the length of the vectors", self.size(), vectors.nrows())?;
-        linalg::product(self.view(), linalg::copy(&vectors)?.view())
+        if vectors.ncols() > FEW_VECTORS {
+            return linalg::product(self.view(), linalg::copy(&vectors)?.view());
+        }
+
+        let rows = linalg::copy(&vectors.t())?;
+        let images = linalg::symmetric_times(self.view().t(), linalg::flat(&rows));
+        Ok(Array2::from_shape_vec(rows.dim(), images).expect("each vector has an image").reversed_axes())
+    }
+
+    fn pays_for_each_vector(&self) -> bool {
+        true
     }
 }
 
@@ -89,5 +113,9 @@ impl<F: Fn(ArrayView1<f64>) -> Array1<f64>> Operator for FnOperator<F> {
             target.assign(&image);
         }
         Ok(images.reversed_axes())
+    }
+
+    fn pays_for_each_vector(&self) -> bool {
+        true
     }
 }

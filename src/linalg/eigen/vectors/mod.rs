@@ -8,7 +8,6 @@ mod deflate;
 mod divide;
 mod reduce;
 mod secular;
-mod symmetric_times;
 
 use ndarray::Array2;
 

@@ -11,7 +11,7 @@ use std::iter::zip;
 
 use ndarray::{ArrayViewMut2, Axis, s};
 
-use super::symmetric_times::symmetric_times;
+use crate::linalg::symmetric_times;
 use crate::linalg::eigen::Tridiagonal;
 use crate::linalg::eigen::band::subtract_symmetric;
 use crate::linalg::eigen::householder::{Reflection, columns};

@@ -1,7 +1,7 @@
-//! A symmetric matrix times a vector, in one pass over the lower triangle.
+//! A symmetric matrix times a few vectors, in one pass over the lower triangle.
 //!
 //! The speed is that of memory. So each entry aᵢⱼ, once loaded, serves twice: yᵢ += aᵢⱼxⱼ and yⱼ += aᵢⱼxᵢ.
-//! And as the reduction's matrix loses one column from call to call, odd sizes are read backwards: each pass then
+//! And as the eigensolver's matrix loses one column from call to call, odd sizes are read backwards: each pass then
 //! begins with the columns that the one before has left in the cache.
 
 use std::array;
@@ -9,7 +9,7 @@ use std::array;
 use ndarray::ArrayView2;
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::linalg::add_scaled;
+use super::add_scaled;
 
 /// Columns that share one pass over x and y.
 const GROUP: usize = 4;
@@ -18,9 +18,11 @@ const PART_COLUMNS: usize = 128;
 /// Each part has a vector of its own, so more parts than this would cost more to add up than they give.
 const MAX_PARTS: usize = 32;
 
-/// The product with a column-major symmetric matrix. How its sums are grouped depends on the size alone.
-pub(super) fn symmetric_times(matrix: ArrayView2<f64>, x: &[f64]) -> Vec<f64> {
-    let parts = (x.len() / PART_COLUMNS).clamp(1, MAX_PARTS);
+/// The products of a column-major symmetric matrix with the vectors that lie end to end in `x`.
+///
+/// How the sums are grouped depends on the size alone.
+pub(crate) fn symmetric_times(matrix: ArrayView2<f64>, x: &[f64]) -> Vec<f64> {
+    let parts = (matrix.nrows() / PART_COLUMNS).clamp(1, MAX_PARTS);
     Part { matrix, x, first: 0, step: 1 }.sum_in(parts)
 }
 
@@ -37,7 +39,7 @@ struct Part<'a, 'b> {
 
 impl Part<'_, '_> {
     fn runs_backwards(self) -> bool {
-        self.x.len() % 2 == 1
+        self.matrix.nrows() % 2 == 1
     }
 
     /// The sum of the terms, by halving into at most this many `parts`.
@@ -54,14 +56,20 @@ impl Part<'_, '_> {
         sum
     }
 
-    /// Adds the terms of the `WIDTH` columns from `start`, and of their mirror images.
+    /// Adds the terms of the `WIDTH` columns from `start`, and of their mirror images, to each product.
     #[inline(always)]
     fn add_columns<S: Simd, const WIDTH: usize>(self, simd: S, start: usize, y: &mut [f64]) {
+        let size = self.matrix.nrows();
         let columns: [&[f64]; WIDTH] =
             array::from_fn(|c| &self.matrix.column(start + c).to_slice().expect("columns are contiguous")[start..]);
-        let x = &self.x[start..];
-        let y = &mut y[start..];
+        for (x, y) in self.x.chunks_exact(size).zip(y.chunks_exact_mut(size)) {
+            Self::add_to_one(simd, columns, &x[start..], &mut y[start..]);
+        }
+    }
 
+    /// The same for one vector. The `columns` and both vectors start at the top of the diagonal block.
+    #[inline(always)]
+    fn add_to_one<S: Simd, const WIDTH: usize>(simd: S, columns: [&[f64]; WIDTH], x: &[f64], y: &mut [f64]) {
         // The rows below the diagonal block, a register at a time.
         let (x_registers, x_left_over) = S::as_simd_f64s(&x[WIDTH..]);
         let count = x_registers.len();
@@ -99,8 +107,8 @@ impl WithSimd for Part<'_, '_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Vec<f64> {
-        let size = self.x.len();
-        let mut y = vec![0.0; size];
+        let size = self.matrix.nrows();
+        let mut y = vec![0.0; self.x.len()];
 
         // The columns that fill no group come first, so that the rows below each group fill whole registers.
         let single = size % GROUP;
