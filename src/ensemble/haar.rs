@@ -1,11 +1,11 @@
 //! Uniformly random rotations.
 
-use ndarray::{Array2, ArrayView1};
+use ndarray::Array2;
 use rand::Rng;
 
-use super::{gaussian_matrix, impl_distribution};
+use super::{Entries, impl_distribution, stream};
 use crate::error::Result;
-use crate::linalg;
+use crate::linalg::{self, Precision};
 
 /// Orthogonal matrices under Haar measure.
 ///
@@ -31,19 +31,29 @@ impl Haar {
         linalg::check_shape(size, size).map(|()| Self { size })
     }
 
-    /// Draws a matrix, in O(N³) operations.
+    /// Draws a matrix, in 4N³/3 operations.
     ///
     /// # Errors
     ///
     /// There is no memory for it.
     pub fn try_sample<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Array2<f64>> {
-        let gaussian = gaussian_matrix(self.size, self.size, rng)?.reversed_axes();
-        let (mut q, diagonal) = linalg::orthogonal_factor(gaussian)?;
-
-        // Q is uniform only once the signs are fixed so that R's diagonal is positive.
-        q *= &ArrayView1::from(&diagonal).mapv(f64::signum);
-        Ok(q)
+        linalg::rotation(self.size, &normals(rng))
     }
+}
+
+/// Q·diag(`values`)·Qᵀ, for the Haar matrix Q that the same generator would give.
+pub(crate) fn randomly_rotated<R: Rng + ?Sized>(
+    values: &[f64],
+    precision: Precision,
+    rng: &mut R,
+) -> Result<Array2<f64>> {
+    linalg::rotated_diagonal(values, precision, &normals(rng))
+}
+
+/// Gives each reflection a stream of its own, so that any thread can draw it.
+fn normals<R: Rng + ?Sized>(rng: &mut R) -> impl Fn(usize, &mut [f64]) + Sync + use<R> {
+    let key = rng.next_u64();
+    move |index, vector| Entries::Gaussian.fill(vector, &mut stream(key, index))
 }
 
 impl_distribution!(Haar => Array2<f64>);

@@ -17,6 +17,7 @@ mod wigner;
 pub use custom::CustomEntries;
 pub use entries::Entries;
 pub use haar::Haar;
+pub(crate) use haar::randomly_rotated;
 pub use streamed::Streamed;
 pub(crate) use tiles::{Stream, gaussian_matrix, stream};
 pub use tridiagonal::{TridiagonalGoe, TridiagonalMatrix};

@@ -9,8 +9,12 @@ fn the_unsafe_paths_agree_with_each_other() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
     // The largest size has two threads in the bulge chase.
     for size in [1, 2, 31, 67, 263] {
-        let factor = Array2::from_shape_fn((size, size), |(i, j)| ((i * i + 3 * j * j + i * j + 1) as f64).sin());
-        let q = orthogonal_factor(factor).unwrap().0;
+        let wavy = |j: usize, vector: &mut [f64]| {
+            for (i, entry) in vector.iter_mut().enumerate() {
+                *entry = ((i * i + 3 * j * j + i * j + 1) as f64).sin();
+            }
+        };
+        let q = rotation(size, &wavy).unwrap();
         let expected: Vec<f64> = (0..size).map(|i| i as f64).collect();
         let matrix = symmetric_product(1.0, (&q * &ndarray::aview1(&expected)).view(), q.view()).unwrap();
         for found in [pool.install(|| eigenvalues(matrix.view())).unwrap(), eigenpairs(matrix.view()).unwrap().0] {

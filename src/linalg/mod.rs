@@ -13,6 +13,7 @@ mod memory;
 mod products;
 mod real;
 mod reflections;
+mod rotation;
 mod single;
 mod small;
 mod symmetric_times;
@@ -20,14 +21,17 @@ mod transpose;
 mod vector;
 
 pub use backend::{Backend, backend};
-pub(crate) use backend::{SingleThreaded, check_usable, multiply, orthogonal_factor};
+pub(crate) use backend::{SingleThreaded, check_usable, multiply};
 pub(crate) use cholesky::Cholesky;
 pub(crate) use eigen::{SINGLE_RESOLUTION, Triangle, Tridiagonal, eigenpairs, eigenvalues, resolution};
 pub use memory::MAX_SIZE;
 pub(crate) use memory::{check_shape, copy, flat, flat_mut, prefer_reuse, zeroed, zeros, zeros_as};
-pub(crate) use products::{combine_rows, dot_rows, gram, large_block_gram, lower_gram, product, symmetric_product};
+pub(crate) use products::{
+    combine_rows, dot_rows, gram, large_block_gram, lower_gram, product, symmetric_product, thin_product,
+};
 pub use real::Precision;
 pub(crate) use real::Real;
+pub(crate) use rotation::{rotated_diagonal, rotation};
 pub(crate) use single::narrowed;
 pub(crate) use small::solve_small;
 pub(crate) use symmetric_times::symmetric_times;

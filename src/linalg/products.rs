@@ -19,11 +19,22 @@ fn block_rows(rows: usize) -> usize {
 pub(crate) fn product<T: Real>(left: ArrayView2<T>, right: ArrayView2<T>) -> Result<Array2<T>> {
     check_usable()?;
     let mut result = zeros_as(left.nrows(), right.ncols())?;
-    let rows = block_rows(left.nrows());
-
-    let blocks = result.axis_chunks_iter_mut(Axis(0), rows).into_par_iter().zip(left.axis_chunks_iter(Axis(0), rows));
-    blocks.for_each(|(block, left)| multiply(block, 1.0, left, right));
+    add_product(result.view_mut(), left, right);
     Ok(result)
+}
+
+/// The same product in column-major order, which the back end forms sooner if `right` has few columns.
+pub(crate) fn thin_product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Result<Array2<f64>> {
+    check_usable()?;
+    let mut result = zeros(right.ncols(), left.nrows())?.reversed_axes();
+    add_product(result.view_mut(), left, right);
+    Ok(result)
+}
+
+fn add_product<T: Real>(mut target: ArrayViewMut2<T>, left: ArrayView2<T>, right: ArrayView2<T>) {
+    let rows = block_rows(left.nrows());
+    let blocks = target.axis_chunks_iter_mut(Axis(0), rows).into_par_iter().zip(left.axis_chunks_iter(Axis(0), rows));
+    blocks.for_each(|(block, left)| multiply(block, 1.0, left, right));
 }
 
 /// The product `factor · left · rightᵀ`, which the caller knows to be symmetric, for half the work.

@@ -5,11 +5,11 @@
 
 use std::iter::zip;
 
-use ndarray::{Array2, ArrayViewMut2, Axis, s};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
 use super::products::times;
-use super::{SingleThreaded, columns_per_job, flat_mut, multiply};
+use super::{Real, SingleThreaded, columns_per_job, flat_mut, multiply};
 
 /// Reflections that are applied together.
 const BLOCK: usize = 64;
@@ -64,18 +64,23 @@ impl<'a> Block<'a> {
             v.slice_mut(s![..j, j]).fill(0.0);
             v[[j, j]] = 1.0;
         }
-
-        // A further reflection adds the column (−τ·T·Vᵀv, τ) to T. `Array::dot` is avoided: where the host program
-        // turns on ndarray's `blas` feature, it would enter BLAS without a permit.
-        let overlaps = times(v.t(), v.view());
-        let mut t = Array2::zeros((width, width));
-        for (j, &tau) in scalars[..width].iter().enumerate() {
-            let overlap = overlaps.column(j).to_slice().expect("columns are contiguous");
-            for (i, row) in flat_mut(&mut t).chunks_mut(width).enumerate().take(j) {
-                row[j] = -tau * zip(&row[i..j], &overlap[i..j]).map(|(a, b)| a * b).sum::<f64>();
-            }
-            t[[j, j]] = tau;
-        }
-        Self { t, v }
+        Self { t: triangular_factor(v.view(), &scalars[..width]), v }
     }
+}
+
+/// The T of the reflections whose vectors are the columns of `v`, and whose τ are the `scalars`.
+pub(super) fn triangular_factor<T: Real>(v: ArrayView2<T>, scalars: &[T]) -> Array2<T> {
+    // A further reflection adds the column (−τ·T·Vᵀv, τ) to T. `Array::dot` is avoided: where the host program turns on
+    // ndarray's `blas` feature, it would enter BLAS without a permit.
+    let width = v.ncols();
+    let overlaps = times(v.t(), v.view());
+    let mut t = Array2::zeros((width, width));
+    for (j, &tau) in scalars.iter().enumerate() {
+        let overlap = overlaps.column(j).to_slice().expect("columns are contiguous");
+        for (i, row) in flat_mut(&mut t).chunks_mut(width).enumerate().take(j) {
+            row[j] = -tau * zip(&row[i..j], &overlap[i..j]).map(|(&a, &b)| a * b).sum::<T>();
+        }
+        t[[j, j]] = tau;
+    }
+    t
 }

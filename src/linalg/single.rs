@@ -36,7 +36,7 @@ impl Factor {
     }
 }
 
-fn widened(sums: &Array2<f32>, factor: f64) -> Result<Array2<f64>> {
+pub(super) fn widened(sums: &Array2<f32>, factor: f64) -> Result<Array2<f64>> {
     let mut result = zeros(sums.nrows(), sums.ncols())?;
     convert(flat_mut(&mut result), flat(sums), |sum| factor * (sum.widen() + NUDGE));
     Ok(result)

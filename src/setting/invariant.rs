@@ -1,6 +1,5 @@
 //! Orthogonally invariant matrices.
 
-use ndarray::aview1;
 use rand::Rng;
 
 use super::convergence::least_size;
@@ -8,10 +7,10 @@ use super::isolated::{Isolated, Origin, Search};
 use super::resize::resample;
 use super::zero_diagonal::Dependence;
 use super::{Convergence, Inputs, Setting, finite};
-use crate::ensemble::{Entries, Haar};
+use crate::ensemble::{Entries, randomly_rotated};
 use crate::error::{self, Result};
 use crate::law::Law;
-use crate::linalg;
+use crate::linalg::{self, Precision};
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
 
@@ -64,11 +63,9 @@ impl Invariant {
     }
 
     /// Draws X at a size.
-    pub(super) fn sample<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Symmetric> {
-        let rotation = Haar::new(size)?.try_sample(rng)?;
-        let mut scaled = linalg::copy(&rotation)?;
-        scaled *= &aview1(&self.centred_eigenvalues(size)?);
-        let mut x = linalg::symmetric_product(1.0, scaled.view(), rotation.view())?;
+    pub(super) fn sample<R: Rng + ?Sized>(&self, precision: Precision, size: usize, rng: &mut R) -> Result<Symmetric> {
+        linalg::check_shape(size, size)?;
+        let mut x = randomly_rotated(&self.centred_eigenvalues(size)?, precision, rng)?;
         x.diag_mut().mapv_inplace(|entry| entry + self.mean);
         Symmetric::from_computed(x)
     }
@@ -114,7 +111,11 @@ impl Setting for Invariant {
     }
 
     fn inputs<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Inputs> {
-        self.sample(size, rng).map(Inputs::ZeroDiagonal)
+        self.inputs_in(Precision::Double, size, rng)
+    }
+
+    fn inputs_in<R: Rng + ?Sized>(&self, precision: Precision, size: usize, rng: &mut R) -> Result<Inputs> {
+        self.sample(precision, size, rng).map(Inputs::ZeroDiagonal)
     }
 
     fn input_law(&self) -> (Entries, f64) {

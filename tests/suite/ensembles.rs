@@ -4,7 +4,8 @@ use gep::activation::tanh;
 use gep::ndarray::Array2;
 use gep::prelude::*;
 use gep::rand::distr::StandardUniform;
-use gep::{Entries, Error, Estimate, Goe, Haar, Law, Spectrum, Streamed, Symmetric, TridiagonalGoe, Wigner};
+use gep::setting::{Inputs, Invariant};
+use gep::{Entries, Error, Estimate, Goe, Haar, Law, Precision, Spectrum, Streamed, Symmetric, TridiagonalGoe, Wigner};
 
 use crate::common::*;
 
@@ -72,11 +73,68 @@ fn one_seed_gives_one_matrix_on_any_number_of_threads() {
 
 #[test]
 fn haar_matrices_are_uniform() {
-    // Under Haar measure the trace has mean 0 and variance 1. Without the sign fix its mean is far below 0.
-    let traces: Vec<f64> = Haar::new(6).unwrap().sample_iter(rng(1)).take(2000).map(|q| q.diag().sum()).collect();
-    assert_agrees(Estimate::from_draws(traces.iter().copied()), 0.0);
-    let square = Estimate::from_draws(traces.iter().map(|trace| trace * trace));
-    assert!(agrees(square, 1.0) && !agrees(square, 1.5));
+    // The largest size has two blocks of reflections.
+    for size in [1, 2, 3, 6, 20] {
+        let draws: Vec<Array2<f64>> = Haar::new(size).unwrap().sample_iter(rng(1)).take(4000).collect();
+        let mean = |statistic: &dyn Fn(&Array2<f64>) -> f64| Estimate::from_draws(draws.iter().map(statistic));
+
+        // The trace has mean 0 and variance 1. Without the signs of R's diagonal its mean is far below 0.
+        assert_agrees(mean(&|q| q.diag().sum()), 0.0);
+        assert_agrees(mean(&|q| determinant(q.clone())), 0.0);
+        draws.iter().for_each(|q| close(determinant(q.clone()).abs(), 1.0, 1e-13));
+        if size == 1 {
+            continue;
+        }
+        let square = mean(&|q| q.diag().sum().powi(2));
+        assert!(agrees(square, 1.0) && !agrees(square, 1.5));
+
+        // Each entry is a coordinate of a uniform point on the sphere.
+        let last = size - 1;
+        for place in [[0, 0], [0, last], [last, 0], [last, last]] {
+            assert_agrees(mean(&|q| q[place]), 0.0);
+            assert_agrees(mean(&|q| q[place].powi(4)), 3.0 / (size * (size + 2)) as f64);
+        }
+    }
+}
+
+/// By Gaussian elimination with row pivoting.
+fn determinant(mut matrix: Array2<f64>) -> f64 {
+    let size = matrix.nrows();
+    let mut product = 1.0;
+    for step in 0..size {
+        let best = (step..size).max_by(|&a, &b| matrix[[a, step]].abs().total_cmp(&matrix[[b, step]].abs())).unwrap();
+        (0..size).for_each(|column| matrix.swap([step, column], [best, column]));
+
+        let pivot_row = matrix.row(step).to_owned();
+        product *= if best == step { pivot_row[step] } else { -pivot_row[step] };
+        for row in step + 1..size {
+            let factor = matrix[[row, step]] / pivot_row[step];
+            matrix.row_mut(row).scaled_add(-factor, &pivot_row);
+        }
+    }
+    product
+}
+
+fn invariant_draw(eigenvalues: &[f64], precision: Precision, seed: u64) -> Symmetric {
+    match Invariant::new(eigenvalues).unwrap().inputs_in(precision, eigenvalues.len(), &mut rng(seed)).unwrap() {
+        Inputs::ZeroDiagonal(matrix) => matrix,
+        _ => panic!("an invariant matrix is symmetric"),
+    }
+}
+
+#[test]
+fn an_invariant_draw_is_its_eigenvalues_under_a_haar_rotation() {
+    for size in [2, 3, 40, 330] {
+        let eigenvalues: Vec<f64> = (0..size).map(|i| (f64::from(i) / f64::from(size)).powi(3) - 0.5).collect();
+        let rotation = Haar::new(eigenvalues.len()).unwrap().sample(&mut rng(5));
+        let expected = diagonal(&eigenvalues).conjugated(&rotation).unwrap();
+
+        for (precision, tolerance) in [(Precision::Double, 1e-14), (Precision::Single, 2e-6)] {
+            let draw = || invariant_draw(&eigenvalues, precision, 5);
+            arrays_close(&draw().view(), &expected.view(), tolerance);
+            assert_eq!(on_threads(1, draw), on_threads(3, draw));
+        }
+    }
 }
 
 #[test]

@@ -4,16 +4,11 @@ use faer::diag::DiagMut;
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
-use faer::linalg::householder::{
-    apply_block_householder_sequence_on_the_left_in_place_scratch as reflect_scratch,
-    apply_block_householder_sequence_on_the_left_in_place_with_conj as reflect,
-};
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::BlockStructure::{Rectangular, TriangularLower};
 use faer::linalg::matmul::triangular::matmul as triangular_matmul;
-use faer::linalg::qr::no_pivoting::factor::{qr_in_place, qr_in_place_scratch, recommended_block_size};
 pub(crate) use faer::traits::RealField as Element;
-use faer::{Accum, Conj, MatMut, MatRef, Par};
+use faer::{Accum, MatMut, MatRef, Par};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 
 use crate::error::{Error, Result};
@@ -79,23 +74,6 @@ pub(crate) fn cholesky(matrix: &mut Array2<f64>) -> Result<bool> {
     let outcome =
         cholesky_in_place(borrow_mut(matrix.view_mut()), Default::default(), Par::Seq, stack, Default::default());
     Ok(outcome.is_ok())
-}
-
-/// Q and the diagonal of R, in the QR factorisation of a square matrix of full rank.
-pub(crate) fn orthogonal_factor(mut matrix: Array2<f64>) -> Result<(Array2<f64>, Vec<f64>)> {
-    let size = matrix.nrows();
-    let block = recommended_block_size::<f64>(size, size);
-    let need = qr_in_place_scratch::<f64>(size, size, block, Par::Seq, Default::default());
-    let mut buffer = workspace(need.or(reflect_scratch::<f64>(size, block, size)))?;
-    let stack = MemStack::new(&mut buffer);
-
-    let mut factors = zeros(size, block)?.reversed_axes();
-    qr_in_place(borrow_mut(matrix.view_mut()), borrow_mut(factors.view_mut()), Par::Seq, stack, Default::default());
-
-    let mut q = zeros(size, size)?.reversed_axes();
-    q.diag_mut().fill(1.0);
-    reflect(borrow(matrix.view()), borrow(factors.view()), Conj::No, borrow_mut(q.view_mut()), Par::Seq, stack);
-    Ok((q, matrix.diag().to_vec()))
 }
 
 /// The ascending eigenvalues of a symmetric matrix, from the upper triangle of a row-major array.

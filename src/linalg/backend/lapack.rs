@@ -3,7 +3,6 @@
 use std::ffi::{c_char, c_int};
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
-use ndarray_linalg::error::LinalgError;
 use ndarray_linalg::{AllocatedArray, AllocatedArrayMut, Lapack, UPLO};
 
 pub(crate) use super::drivers::{eigenpairs, eigenvalues};
@@ -11,7 +10,7 @@ pub(crate) use super::fortran::Element;
 use super::fortran::{dsyrk_, int};
 use super::threads::call;
 pub(crate) use super::threads::{SingleThreaded, check_usable};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::linalg::Real;
 
 const AS_IT_IS: c_char = b'N' as c_char;
@@ -95,22 +94,4 @@ pub(crate) fn cholesky(matrix: &mut Array2<f64>) -> Result<bool> {
     let layout = transpose.square_layout().expect("the matrix is square");
     let entries = transpose.as_allocated_mut().expect("the matrix is contiguous");
     call(|| f64::cholesky(layout, UPLO::Upper, entries).is_ok())
-}
-
-/// Q and the diagonal of R, in the QR factorisation of a square matrix.
-pub(crate) fn orthogonal_factor(mut matrix: Array2<f64>) -> Result<(Array2<f64>, Vec<f64>)> {
-    let diagonal = call(|| replace_by_q(&mut matrix))?.map_err(|error| Error::Backend { detail: error.to_string() })?;
-    Ok((matrix, diagonal))
-}
-
-/// Leaves Q in the matrix's place, and returns the diagonal of R.
-///
-/// These are the two steps of `ndarray-linalg`'s `qr`. That copies all of R in between, and aborts if it cannot.
-fn replace_by_q(matrix: &mut Array2<f64>) -> Result<Vec<f64>, LinalgError> {
-    let layout = matrix.square_layout()?;
-    let scalars = f64::householder(layout, matrix.as_allocated_mut()?)?;
-    let diagonal = matrix.diag().to_vec();
-
-    f64::q(layout, matrix.as_allocated_mut()?, &scalars)?;
-    Ok(diagonal)
 }

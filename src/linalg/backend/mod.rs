@@ -14,7 +14,7 @@ mod library;
 #[cfg(lapack)]
 mod threads;
 
-pub(crate) use calls::{Element, SingleThreaded, check_usable, multiply, orthogonal_factor};
+pub(crate) use calls::{Element, SingleThreaded, check_usable, multiply};
 pub(super) use calls::{add_lower_gram, cholesky, eigenpairs, eigenvalues};
 
 /// A library that does the O(N³) work. It is chosen when the crate is built.

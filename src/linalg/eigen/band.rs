@@ -8,7 +8,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
+use ndarray::{Array2, ArrayRef2, ArrayView2, ArrayViewMut2, Axis, s};
 
 use super::bulge::Band;
 use super::householder::{Factors, columns, factorize};
@@ -46,14 +46,7 @@ pub(super) fn reduce<T: Real, const B: usize>(
     for start in (B..size).step_by(B) {
         let mut rest = matrix.slice_mut(s![start.., start..]);
         let grid = Grid { offset: start % width, width, size: size - start };
-        let mut sides = buffer.slice_mut(s![..grid.size, ..]);
-        let (v, w, v_again) = sides.multi_slice_mut((s![.., ..B], s![.., B..2 * B], s![.., 2 * B..]));
-
-        copy_columns(v, panel.v.view());
-        copy_columns(v_again, panel.v.view());
-        compute_w(w, rest.view(), &panel, grid);
-
-        let update = Update { left: sides.slice(s![.., ..2 * B]), right: sides.slice(s![.., B..]), grid };
+        let update = Update::of(&panel, rest.view(), grid, &mut buffer);
 
         // The next panel is factorised while the other columns are still being updated.
         let (mut next, others) = rest.view_mut().split_at(Axis(1), B.min(grid.size));
@@ -64,6 +57,23 @@ pub(super) fn reduce<T: Real, const B: usize>(
         join_if(grid.size > SHARED_ROWS, look_ahead, || update.apply(others, B));
     }
     band
+}
+
+/// Replaces A by QᵀAQ, for Q = I − VTVᵀ and the part A of a matrix from row and column `start` on.
+///
+/// The `buffer` is as for [`reduce`], and the same blocks of the matrix are kept. It may be row-major.
+pub(crate) fn reflect_both_sides<T: Real>(
+    matrix: ArrayViewMut2<T>,
+    start: usize,
+    v: Array2<T>,
+    t: ArrayView2<T>,
+    buffer: &mut ArrayRef2<T>,
+) {
+    let width = block_width::<1>(matrix.nrows());
+    let rest = matrix.slice_move(s![start.., start..]);
+    let grid = Grid { offset: start % width, width, size: rest.nrows() };
+    let panel = Panel { vt: times(v.view(), t), v };
+    Update::of(&panel, rest.view(), grid, buffer).apply(rest, 0);
 }
 
 /// The reflection I − VTVᵀ of one panel.
@@ -161,7 +171,21 @@ struct Update<'a, T> {
     grid: Grid,
 }
 
-impl<T: Real> Update<'_, T> {
+impl<'a, T: Real> Update<'a, T> {
+    /// The subtraction of VWᵀ + WVᵀ, which reflects `matrix` from both sides.
+    fn of(panel: &Panel<T>, matrix: ArrayView2<T>, grid: Grid, buffer: &'a mut ArrayRef2<T>) -> Self {
+        let width = panel.v.ncols();
+        let mut sides = buffer.slice_mut(s![..grid.size, ..3 * width]);
+        let (v, w, v_again) = sides.multi_slice_mut((s![.., ..width], s![.., width..2 * width], s![.., 2 * width..]));
+
+        copy_columns(v, panel.v.view());
+        copy_columns(v_again, panel.v.view());
+        compute_w(w, matrix, panel, grid);
+
+        let sides = buffer.slice(s![..grid.size, ..3 * width]);
+        Self { left: sides.slice_move(s![.., ..2 * width]), right: sides.slice_move(s![.., width..]), grid }
+    }
+
     /// Applies it to the columns that begin at index `first`.
     fn apply(&self, columns: ArrayViewMut2<T>, first: usize) {
         self.grid.for_each_block(columns, Axis(1), first, &|block, range| {

@@ -9,18 +9,18 @@ use crate::linalg::{Real, add_scaled, dot, multiply, scale};
 const NARROW: usize = 8;
 
 /// The reflection I − τvvᵀ with v₀ = 1 that maps a vector onto its first axis.
-pub(super) struct Reflection<T> {
-    pub(super) tau: T,
+pub(crate) struct Reflection<T> {
+    pub(crate) tau: T,
     /// The first entry of the image; the others are zero.
-    pub(super) image: T,
+    pub(crate) image: T,
     /// The rest of v is the rest of the vector times this.
-    pub(super) factor: T,
+    pub(crate) factor: T,
 }
 
 impl<T: Real> Reflection<T> {
     /// From the vector's first entry and the sum of squares of the others, in a matrix of norm 1 or more.
     #[inline(always)]
-    pub(super) fn new(first: T, rest: T) -> Self {
+    pub(crate) fn new(first: T, rest: T) -> Self {
         if rest < T::NEGLIGIBLE_SQUARES {
             return Self { tau: T::zero(), image: first, factor: T::zero() };
         }

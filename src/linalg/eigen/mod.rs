@@ -19,6 +19,8 @@ mod triangle;
 mod tridiagonal;
 mod vectors;
 
+pub(super) use band::reflect_both_sides;
+pub(super) use householder::Reflection;
 use invariants::Invariants;
 use ndarray::{Array2, ArrayView2, Axis};
 pub(crate) use triangle::Triangle;

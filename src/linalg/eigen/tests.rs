@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use super::*;
 use crate::error::Error;
-use crate::linalg::{gram, orthogonal_factor, product, symmetric_product};
+use crate::linalg::{gram, product, rotation, symmetric_product};
 
 fn symmetric(size: usize, mut entry: impl FnMut(usize, usize) -> f64) -> Array2<f64> {
     let upper = Array2::from_shape_fn((size, size), |(i, j)| entry(i, j));
@@ -17,7 +17,7 @@ fn symmetric(size: usize, mut entry: impl FnMut(usize, usize) -> f64) -> Array2<
 fn hard_matrices(size: usize) -> Vec<(&'static str, Array2<f64>)> {
     let mut rng = ChaCha8Rng::seed_from_u64(size as u64);
     let random = symmetric(size, |_, _| rng.random_range(-1.0..1.0));
-    let q = orthogonal_factor(random.clone()).unwrap().0;
+    let q = rotation(size, &|index, vector| vector.copy_from_slice(&random.row(index).to_vec()[index..])).unwrap();
     let rotated = |value: &dyn Fn(usize) -> f64| {
         let scaled = Array2::from_shape_fn((size, size), |(i, j)| q[[i, j]] * value(j));
         symmetric_product(1.0, scaled.view(), q.view()).unwrap()

@@ -4,6 +4,7 @@ use rand::Rng;
 
 use crate::ensemble::Goe;
 use crate::error::Result;
+use crate::linalg::Precision;
 use crate::matrix::Symmetric;
 use crate::setting::zero_diagonal::Dependence;
 use crate::setting::{Invariant, Setting};
@@ -58,7 +59,7 @@ impl Operand {
     /// A draw with its diagonal set to zero.
     pub(super) fn sample<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Symmetric> {
         let matrix = match self {
-            Self::Invariant(matrix) => matrix.sample(size, rng)?,
+            Self::Invariant(matrix) => matrix.sample(Precision::Double, size, rng)?,
             Self::Goe(_) => Goe::new(size)?.try_sample(rng)?,
         };
         Ok(matrix.with_zero_diagonal())

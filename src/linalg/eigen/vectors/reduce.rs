@@ -11,11 +11,11 @@ use std::iter::zip;
 
 use ndarray::{ArrayViewMut2, Axis, s};
 
-use crate::linalg::symmetric_times;
 use crate::linalg::eigen::Tridiagonal;
 use crate::linalg::eigen::band::subtract_symmetric;
 use crate::linalg::eigen::householder::{Reflection, columns};
 use crate::linalg::products::column_major;
+use crate::linalg::symmetric_times;
 use crate::linalg::{add_scaled, dot, join_if};
 
 /// From this many rows on, a column's correction is worth a thread of its own.
