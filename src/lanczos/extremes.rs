@@ -55,6 +55,8 @@ const MAX_CAPACITY: usize = 2048;
 const MAX_NUMBERS: usize = 1 << 24;
 /// The projection is diagonalised whenever the products have grown by one part in this many. That wastes few products.
 const GROWTH_PARTS: usize = 8;
+/// A small operator has one part for this many rows, since its products cost less than the projection's eigenpairs.
+const ROWS_PER_PART: usize = 256;
 
 /// The `count` largest eigenvalues of an operator, with repeats, and their eigenvectors.
 ///
@@ -129,13 +131,14 @@ fn search(operator: &impl Operator, count: usize, width: usize, end: End) -> Res
     let size = operator.size();
     let max_capacity = size.min(MAX_CAPACITY).min(MAX_NUMBERS / size);
     let mut space = Subspace::new(size.min(BASE_CAPACITY + CAPACITY_PER_PAIR * count), size)?;
+    let parts = (size / ROWS_PER_PART).clamp(1, GROWTH_PARTS);
 
     let mut directions = gaussian_matrix(width, size, &mut probe_generator(0))?;
     let mut products = 0;
     let mut norm = 0.0_f64;
     let mut residual_when_last_full = f64::INFINITY;
     loop {
-        let planned = if products == 0 { count.div_ceil(width) } else { (products / GROWTH_PARTS).max(1) };
+        let planned = if products == 0 { count.div_ceil(width) } else { (products / parts).max(1) };
         let made = advance(&mut space, operator, directions, planned.min(MAX_PRODUCTS - products))?;
         products += made;
         if space.length() < count {

@@ -55,11 +55,11 @@ impl Operator for Symmetric {
 
     fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
         error::same_size("the length of the vectors", self.size(), vectors.nrows())?;
-        if vectors.ncols() > FEW_VECTORS {
-            return linalg::product(self.view(), linalg::copy(&vectors)?.view());
+        let rows = linalg::copy(&vectors.t())?;
+        if rows.nrows() > FEW_VECTORS {
+            return linalg::thin_product(self.view(), rows.t());
         }
 
-        let rows = linalg::copy(&vectors.t())?;
         let images = linalg::symmetric_times(self.view().t(), linalg::flat(&rows));
         Ok(Array2::from_shape_vec(rows.dim(), images).expect("each vector has an image").reversed_axes())
     }

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gep::activation::step;
-use gep::ndarray::{Array2, array};
+use gep::ndarray::{Array2, Axis, array};
 use gep::prelude::*;
 use gep::rand::RngExt;
 use gep::setting::{Data, RandomFeatures};
@@ -88,6 +88,49 @@ fn the_expected_kernel_matches_closed_forms() {
     for name in ["relu", "sign", "erf"] {
         for scale in [1.0, 255.0] {
             assert_kernel(&(awkward_rows() * scale), function(name), |pair| pair.closed_form(name));
+        }
+    }
+}
+
+/// Rows whose lengths are spread evenly over some `decades`, and one row of zeros.
+fn unequal_rows(samples: usize, inputs: usize, decades: f64) -> Array2<f64> {
+    let mut rng = rng(3);
+    let mut rows = normal_rows(samples, inputs);
+    rows.rows_mut().into_iter().for_each(|mut row| row *= 10f64.powf(decades * rng.random_range(-0.5..0.5)));
+    rows.row_mut(samples / 2).fill(0.0);
+    rows
+}
+
+#[test]
+fn many_unequal_rows_keep_twelve_digits() {
+    for (inputs, decades) in [(200, 0.0), (20, 0.5), (20, 2.0)] {
+        let rows = unequal_rows(400, inputs, decades);
+        for name in ["relu", "sign", "erf"] {
+            let kernel = features(&rows, 1).expected_kernel(function(name)).unwrap();
+            let kernel = kernel.view();
+            for ((i, j), &found) in kernel.indexed_iter().filter(|((i, j), _)| j <= i) {
+                let size = (kernel[[i, i]] * kernel[[j, j]]).sqrt();
+                close(found, Pair::of(&rows, i, j).closed_form(name), 1e-12 * size);
+            }
+        }
+    }
+}
+
+#[test]
+fn an_entry_does_not_depend_on_the_other_rows() {
+    // Two rows are expanded at their own scales. Among many, they are interpolated wherever that is accurate.
+    let functions: [fn(f64) -> f64; 4] =
+        [|x| step(x - 2.0), |x| (7.0 * x).cos(), |x| (3.0 * x).round(), |x| (0.5 * x).exp()];
+    for inputs in [4, 30] {
+        let rows = unequal_rows(300, inputs, 0.7);
+        for sigma in functions {
+            let whole = features(&rows, 1).expected_kernel(sigma).unwrap();
+            for i in (1..300).step_by(7) {
+                let alone = features(&rows.select(Axis(0), &[i - 1, i]), 1).expected_kernel(sigma).unwrap();
+                let size = (alone.view()[[0, 0]] * alone.view()[[1, 1]]).sqrt();
+                close(whole.view()[[i, i - 1]], alone.view()[[0, 1]], 1e-8 * size);
+                close(whole.view()[[i, i]], alone.view()[[1, 1]], 1e-11 * alone.view()[[1, 1]]);
+            }
         }
     }
 }

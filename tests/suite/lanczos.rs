@@ -145,6 +145,35 @@ fn extreme_eigenpairs_match_the_dense_solver() {
 }
 
 #[test]
+fn no_copy_of_an_eigenvalue_is_passed_over() {
+    // Some copies, equal or nearly so, lie among the largest eigenvalues of a bulk. There may be more than a narrow block has.
+    for seed in 0..60 {
+        let mut rng = rng(seed);
+        let count = rng.random_range(3..14);
+        let mut values: Vec<f64> = (0..300).map(|_| rng.random()).collect();
+        let place = rng.random_range(0.99..1.05);
+        let spread = [0.0, 1e-12, 1e-9, 1e-7, 1e-5, 1e-4][seed as usize % 6];
+        values.extend((0..rng.random_range(2..8)).map(|copy| place + spread * f64::from(copy)));
+        values.sort_by(f64::total_cmp);
+
+        let expected = &values[values.len() - count..];
+        all_close(lanczos::largest(&with_spectrum(&values), count).unwrap().eigenvalues(), expected, 2e-10);
+        all_close(lanczos::largest(&in_single_precision(&values), count).unwrap().eigenvalues(), expected, 1e-6);
+    }
+}
+
+#[test]
+fn a_matrix_multiplies_blocks_of_any_width() {
+    for size in [1, 3, 70, 301] {
+        let matrix = goe(size, 1);
+        for width in [1, 2, 8, 9, 30] {
+            let vectors = Array2::from_shape_fn((size, width), |(i, j)| ((i * i + 7 * j) as f64).sin());
+            arrays_close(&matrix.apply(vectors.view()).unwrap(), &matrix.view().dot(&vectors), 1e-13);
+        }
+    }
+}
+
+#[test]
 fn start_vectors_are_not_the_users_draws() {
     let values: Vec<f64> = (1..=100).map(f64::from).collect();
     let matrix = diagonal(&values).conjugated(&gep::Haar::new(100).unwrap().try_sample(&mut rng(0)).unwrap()).unwrap();
