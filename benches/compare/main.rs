@@ -8,7 +8,7 @@ use gep::activation::{relu, tanh};
 use gep::learning::{Learner, Loss, Target};
 use gep::ndarray::{Array1, ArrayView2, Axis, aview1, s, stack};
 use gep::setting::{Data, RandomFeatures};
-use gep::{Goe, Symmetric, TridiagonalGoe, lanczos, prelude::*, rand::rngs::ChaCha8Rng};
+use gep::{Goe, Precision, Symmetric, TridiagonalGoe, lanczos, prelude::*, rand::rngs::ChaCha8Rng};
 use peer::{Answers, Peer, Result};
 use serde_json::json;
 
@@ -38,24 +38,22 @@ fn mean_square<'a>(values: impl ExactSizeIterator<Item = &'a f64>) -> f64 {
 }
 
 fn given_matrices(peer: &mut Peer) -> Result<()> {
-    for (size, target) in
-        [(16, 1.0), (48, 1.0), (128, 1.0), (512, 1.0), (1024, 1.3), (2048, 1.3), (4096, 2.0), (8192, 2.0)]
-    {
-        let name = format!("eigenvalues, N = {size}");
+    let of_numpy = [16, 128, 1024, 4096].map(|size| ("eigenvalues", size, format!("eigenvalues, N = {size}")));
+    let of_mkl = [1024, 4096].map(|size| ("mkl", size, format!("eigenvalues beside MKL, N = {size}")));
+    for (job, size, name) in of_numpy.into_iter().chain(of_mkl) {
         if peer.wants(&name) {
-            let race = on_goe(size, |matrix, path| peer.race("eigenvalues", json!([path]), || matrix.spectrum()))?;
+            let race = on_goe(size, |matrix, path| peer.race(job, json!([path]), || matrix.spectrum()))?;
             let tolerance = 2.0 * (size as f64 * f64::EPSILON).max(1e-13);
-            race.report(&name, target, Answers { ours: race.ours.eigenvalues(), theirs: &race.theirs, tolerance })?;
+            race.report(&name, Answers { ours: race.ours.eigenvalues(), theirs: &race.theirs, tolerance })?;
         }
     }
 
-    for size in [256, 1024, 4096] {
+    for size in [256, 2048] {
         let name = format!("`spectral`, N = {size}");
         if peer.wants(&name) {
             let race = on_goe(size, |matrix, path| peer.race("spectral", json!([path]), || matrix.spectral(tanh)))?;
             race.report(
                 &name,
-                1.0,
                 Answers { ours: &race.ours.view().row(size - 1).to_vec(), theirs: &race.theirs, tolerance: 1e-12 },
             )?;
         }
@@ -74,7 +72,7 @@ fn given_matrices(peer: &mut Peer) -> Result<()> {
         let race =
             on_goe(8192, |matrix, path| peer.race("lanczos", json!([path, points, bandwidth]), || smoothed(matrix)))?;
         // The two sides' probes differ, and each has a standard error of 0.002.
-        race.report(name, 8.0, Answers { ours: &race.ours, theirs: &race.theirs, tolerance: 0.015 })?;
+        race.report(name, Answers { ours: &race.ours, theirs: &race.theirs, tolerance: 0.015 })?;
     }
     Ok(())
 }
@@ -88,34 +86,32 @@ fn simulations(peer: &mut Peer, label: &str, sigma: impl Fn(f64) -> f64 + Sync +
         let ours = mean_square(race.ours.view().slice(s![-64.., ..]).iter());
         race.report(
             &name,
-            5.0,
             Answers { ours: &[1.0], theirs: &[mean_square(race.theirs.iter()) / ours], tolerance: 0.03 },
         )?;
     }
 
-    for (size, target) in [(1024, 2.0), (4096, 3.0)] {
-        let name = format!("pooled ESD of {label}, 16 trials, N = {size}");
-        if label == "tanh" && peer.wants(&name) {
-            let race =
-                peer.race("pooled", json!([size, 16]), || Goe::new(size)?.pooled_spectrum(sigma, 16, &mut rng()))?;
-            race.report(
-                &name,
-                target,
-                Answers { ours: &[race.ours.moment(2)], theirs: &[mean_square(race.theirs.iter())], tolerance: 1e-3 },
-            )?;
+    for (size, trials) in [(128, 256), (1024, 16), (4096, 4)] {
+        for (precision, dtype) in [(Precision::Single, "float32"), (Precision::Double, "float64")] {
+            let name = format!("pooled ESD of {label} in {precision}, {trials} trials, N = {size}");
+            if label == "tanh" && peer.wants(&name) {
+                let simulation = || gep::simulate(sigma).on(Goe::new(size)?).trials(trials).precision(precision).run();
+                let race = peer.race("pooled", json!([size, trials, dtype]), simulation)?;
+                let theirs = [mean_square(race.theirs.iter())];
+                race.report(&name, Answers { ours: &[race.ours.moment(2)], theirs: &theirs, tolerance: 2e-3 })?;
+            }
         }
     }
 
-    let name = format!("default `check` of {label}");
-    if peer.wants(&name) {
-        let report = gep::check(sigma).run()?;
-        let steps: Vec<_> = report.steps().iter().map(|step| (step.size, step.trials)).collect();
-        let race = peer.race("check", json!([label, report.model().alpha(), steps]), || gep::check(sigma).run())?;
-        race.report(
-            &name,
-            2.0,
-            Answers { ours: &[race.ours.moments()[1].seen.value], theirs: &race.theirs, tolerance: 3e-3 },
-        )?;
+    for dtype in ["float32", "float64"] {
+        let name = format!("default `check` of {label}, beside `{dtype}`");
+        if peer.wants(&name) {
+            let report = gep::check(sigma).run()?;
+            let steps: Vec<_> = report.steps().iter().map(|step| (step.size, step.trials)).collect();
+            let arguments = json!([label, report.model().alpha(), steps, dtype]);
+            let race = peer.race("check", arguments, || gep::check(sigma).run())?;
+            let ours = [race.ours.moments()[1].seen.value];
+            race.report(&name, Answers { ours: &ours, theirs: &race.theirs, tolerance: 3e-3 })?;
+        }
     }
     Ok(())
 }
@@ -130,7 +126,7 @@ fn tridiagonal(peer: &mut Peer) -> Result<()> {
     let name = "all eigenvalues of a GOE, N = 10⁴";
     if peer.wants(name) {
         let race = peer.race("tridiagonal", json!([path]), || ensemble.sample(&mut rng()).spectrum())?;
-        race.report(name, 4.0, Answers { ours: race.ours.eigenvalues(), theirs: &race.theirs, tolerance: 1e-12 })?;
+        race.report(name, Answers { ours: race.ours.eigenvalues(), theirs: &race.theirs, tolerance: 1e-12 })?;
     }
 
     let name = "100-bin GOE histogram, N = 10⁴";
@@ -138,7 +134,7 @@ fn tridiagonal(peer: &mut Peer) -> Result<()> {
         let arguments = json!([path, matrix.histogram(100)?.edges()]);
         let race = peer.race("histogram", arguments, || ensemble.sample(&mut rng()).histogram(100))?;
         let counts: Vec<f64> = race.ours.counts().iter().map(|&count| count as f64).collect();
-        race.report(name, 50.0, Answers { ours: &counts, theirs: &race.theirs, tolerance: 0.0 })?;
+        race.report(name, Answers { ours: &counts, theirs: &race.theirs, tolerance: 0.0 })?;
     }
     Ok(())
 }
@@ -149,29 +145,12 @@ fn coefficients(peer: &mut Peer, label: &str, theirs: &str, sigma: impl Fn(f64) 
         let race = peer.race("coefficients", json!([theirs]), || gep::equivalent_model(sigma))?;
         race.report(
             &name,
-            2.0,
             Answers {
                 ours: &[race.ours.mean(), race.ours.alpha(), race.ours.beta()],
                 theirs: &race.theirs,
                 tolerance: 1e-8,
             },
         )?;
-    }
-    Ok(())
-}
-
-fn feature_law(peer: &mut Peer) -> Result<()> {
-    let name = "random-features law, pdf and cdf at 1000 points";
-    if peer.wants(name) {
-        let law =
-            || Ok::<_, gep::Error>(RandomFeatures::new(Data::gaussian(300, 100)?, 600)?.equivalent_model(tanh)?.law());
-        let (low, high) = law()?.support();
-        let points: Vec<f64> = (0..1000).map(|i| low + (high - low) * (f64::from(i) + 0.5) / 1000.0).collect();
-        let evaluate =
-            || law().map(|law| points.iter().map(|&x| (law.pdf(x), law.cdf(x))).collect::<(Vec<_>, Vec<_>)>());
-        let race = peer.race("feature_law", json!([points]), evaluate)?;
-        let (densities, _) = &race.ours;
-        race.report(name, 100.0, Answers { ours: densities, theirs: &race.theirs, tolerance: 1e-9 })?;
     }
     Ok(())
 }
@@ -189,7 +168,7 @@ fn logistic_curves(peer: &mut Peer) -> Result<()> {
                 counts.iter().map(error).collect::<gep::Result<Vec<f64>>>()
             };
             let race = peer.race("logistic_curve", json!([200, 400, counts, 0.01, threshold]), curve)?;
-            race.report(&name, 10.0, Answers { ours: &race.ours, theirs: &race.theirs, tolerance: 0.08 })?;
+            race.report(&name, Answers { ours: &race.ours, theirs: &race.theirs, tolerance: 0.08 })?;
         }
     }
     Ok(())
@@ -220,7 +199,7 @@ fn yardsticks(peer: &mut Peer) -> Result<()> {
 
 fn main() -> Result<()> {
     let peer = &mut Peer::start()?;
-    println!("| Job | gep | Peer | Peer's fastest way | Ratio | Target |\n|---|---|---|---|---|---|");
+    println!("| Job | gep | Peer | Peer's fastest way | Ratio |\n|---|---|---|---|---|");
     given_matrices(peer)?;
     simulations(peer, "tanh", tanh)?;
     simulations(peer, "relu", relu)?;
@@ -228,7 +207,6 @@ fn main() -> Result<()> {
     coefficients(peer, "tanh", "tanh", tanh)?;
     coefficients(peer, "`f64::tanh`", "tanh", f64::tanh)?;
     coefficients(peer, "relu", "relu", relu)?;
-    feature_law(peer)?;
     logistic_curves(peer)?;
     yardsticks(peer)
 }

@@ -4,6 +4,7 @@ A job has several variants, such as two BLAS threads or two processes. The first
 the fastest.
 """
 
+import ctypes
 import importlib.util
 import json
 import math
@@ -21,7 +22,8 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 from scipy.integrate import quad
-from scipy.linalg.lapack import dsterf
+from scipy.linalg import eigvalsh
+from scipy.linalg.lapack import dsterf, get_lapack_funcs
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 Array = NDArray[np.float64]
@@ -42,23 +44,56 @@ def generator(seed: int) -> np.random.Generator:
     return np.random.Generator(np.random.SFC64(seed))  # NumPy's fastest
 
 
-def goe(size: int, seed: int) -> Array:
-    """The unscaled entries."""
-    a = generator(seed).standard_normal((size, size))
-    x: Array = a + a.T
-    x *= math.sqrt(0.5)
-    return x
+def packed_goe(size: int, seed: int, dtype: Any) -> Array:
+    """The unscaled entries of one triangle, in LAPACK's packed order."""
+    entries: Array = generator(seed).standard_normal(size * (size + 1) // 2, dtype=dtype)
+    entries[diagonal_places(size)] *= math.sqrt(2)
+    return entries
 
 
-def image(size: int, sigma: str, seed: int) -> Array:
-    y = ACTIVATIONS[sigma](goe(size, seed))
-    y /= math.sqrt(size)
-    return y
+def diagonal_places(size: int) -> NDArray[np.int_]:
+    return np.cumsum(np.arange(1, size + 1)) - 1
+
+
+def unpacked(size: int, entries: Array) -> Array:
+    """The upper triangle."""
+    triangle: Array = get_lapack_funcs("tpttr", (entries,))(size, entries)[0]
+    return triangle
+
+
+def packed_spectrum(size: int, entries: Array) -> Array:
+    """The eigenvalues of the entries over √N. NumPy's own solver would work in float64 whatever it is given."""
+    values = eigvalsh(unpacked(size, entries), lower=False, overwrite_a=True, check_finite=False, driver="evd")
+    return np.asarray(values, dtype=np.float64) / math.sqrt(size)
+
+
+def image(size: int, sigma: str) -> Array:
+    entries = ACTIVATIONS[sigma](packed_goe(size, 0, np.float64))
+    entries /= math.sqrt(size)
+    entries[diagonal_places(size)] /= 2
+    upper = unpacked(size, entries)
+    return upper + upper.T
 
 
 def eigenvalues(path: str) -> Variants:
     a = np.load(path)
     return {"eigvalsh": lambda: np.linalg.eigvalsh(a)}
+
+
+def mkl(path: str) -> Variants:
+    library = ctypes.CDLL(str(next(Path(sys.prefix).glob("lib/libmkl_rt.so*"))))
+    a = np.load(path)
+    column_major = 102
+
+    def run() -> Array:
+        matrix = a.copy()
+        values = np.empty(len(a))
+        letters = ctypes.c_char(b"N"), ctypes.c_char(b"L")
+        assert library.LAPACKE_dsyevd(column_major, *letters, len(a), matrix.ctypes, len(a), values.ctypes) == 0
+        return values
+
+    run()  # The first call loads the library's threads, which can be limited only then.
+    return {"MKL's dsyevd": run}
 
 
 def spectral(path: str) -> Variants:
@@ -72,50 +107,50 @@ def spectral(path: str) -> Variants:
 
 
 def product(size: int) -> Variants:
-    a = goe(size, 0)
+    a = generator(0).standard_normal((size, size))
     b = a.copy()
     return {"dgemm": lambda: (a @ b)[0, :1]}
 
 
 def draw(size: int, sigma: str) -> Variants:
-    return {"NumPy": lambda: image(size, sigma, 0)[-64:]}
+    return {"NumPy": lambda: image(size, sigma)[-64:]}
 
 
-def image_spectrum(size: int, seed: int) -> Array:
-    return np.asarray(np.linalg.eigvalsh(image(size, "tanh", seed)), dtype=np.float64)
+def image_spectrum(size: int, seed: int, dtype: str) -> Array:
+    return packed_spectrum(size, ACTIVATIONS["tanh"](packed_goe(size, seed, dtype)))
 
 
 def over_trials(trial: Callable[..., Any], arguments: list[tuple[Any, ...]], finish: Callable[[Any], Any]) -> Variants:
     pool = processes()
     return {
-        "one process": lambda: finish([trial(*each) for each in arguments]),
-        "two processes": lambda: finish(pool.starmap(trial, arguments, chunksize=1)),
+        "SciPy": lambda: finish([trial(*each) for each in arguments]),
+        "SciPy, two processes": lambda: finish(pool.starmap(trial, arguments, chunksize=1 + len(arguments) // 64)),
     }
 
 
-def pooled(size: int, trials: int) -> Variants:
-    arguments = [(size, seed) for seed in range(trials)]
+def pooled(size: int, trials: int, dtype: str) -> Variants:
+    arguments = [(size, seed, dtype) for seed in range(trials)]
     return over_trials(image_spectrum, arguments, lambda spectra: np.sort(np.concatenate(spectra)))
 
 
-def check_trial(size: int, sigma: str, alpha: float, seed: int) -> Array:
+def check_trial(size: int, sigma: str, alpha: float, seed: int, dtype: str) -> Array:
     """The second moment, then the checker's forty statistics."""
-    x = goe(size, seed)
+    x = packed_goe(size, seed, dtype)
     y = ACTIVATIONS[sigma](x.copy())
     mean = y.mean()
     y -= mean
-    np.fill_diagonal(x, 0)
-    np.fill_diagonal(y, 0)
-    own = np.linalg.eigvalsh(y) / math.sqrt(size)
+    x[diagonal_places(size)] = 0
+    y[diagonal_places(size)] = 0
+    own = packed_spectrum(size, y)
     y -= alpha * x
-    residual = np.linalg.eigvalsh(y) / math.sqrt(size)
+    residual = packed_spectrum(size, y)
     cuts = size * np.arange(1, 40, 2) // 40
     windows = [np.add.reduceat(values, cuts)[:-1] / np.diff(cuts) for values in (own, residual)]
-    return np.concatenate([[own @ own / size], *windows, [np.vdot(x, y) / size**2, mean]])
+    return np.concatenate([[own @ own / size], *windows, [np.vdot(x, y) / len(x), mean]])
 
 
-def check(sigma: str, alpha: float, steps: list[tuple[int, int]]) -> Variants:
-    arguments = [(size, sigma, alpha, size + trial) for size, trials in steps for trial in range(trials)]
+def check(sigma: str, alpha: float, steps: list[tuple[int, int]], dtype: str) -> Variants:
+    arguments = [(size, sigma, alpha, size + trial, dtype) for size, trials in steps for trial in range(trials)]
     return over_trials(check_trial, arguments, lambda rows: np.mean(rows[-steps[-1][1] :], axis=0)[:1])
 
 
@@ -157,19 +192,6 @@ def lanczos(path: str, points: list[float], bandwidth: float) -> Variants:
     return {"imate": lambda: density(operator)[0]}
 
 
-def feature_law(points: list[float]) -> Variants:
-    sys.path.append(str(Path(__file__).parents[2] / "tests/reference"))
-    learning = importlib.import_module("learning")
-    tanh = learning.hermite("tanh")
-
-    def run() -> list[float]:
-        with np.errstate(all="ignore"):
-            law = learning.features(tanh, 3, 0.5)
-            return [law.density(x) for x in points]
-
-    return {"the reference solver, pdf alone": run}
-
-
 def logistic_curve(inputs: int, width: int, counts: list[int], penalty: float, threshold: float) -> Variants:
     from sklearn.linear_model import LogisticRegression
 
@@ -199,9 +221,10 @@ def measure(run: Callable[[], Any], threads: int, calls: int) -> tuple[float, An
 
 def main() -> None:
     jobs = [eigenvalues, spectral, product, draw, pooled, check, tridiagonal, histogram, coefficients, lanczos]
-    by_name: dict[str, Any] = {job.__name__: job for job in [*jobs, feature_law, logistic_curve]}
+    by_name: dict[str, Any] = {job.__name__: job for job in [*jobs, mkl, logistic_curve]}
     kernels = {f"{blas['version']} ({blas['architecture']})" for blas in ThreadpoolController().info()}
     print(f"NumPy {np.__version__}, SciPy {scipy.__version__}, OpenBLAS {', '.join(sorted(kernels))}", flush=True)
+    processes()  # Forking is safe only before MKL has started its threads.
     previous = ""
     for line in sys.stdin:
         request = json.loads(line)
