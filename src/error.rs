@@ -151,6 +151,14 @@ pub enum Error {
     )]
     WrongDerivative { near: f64, slope: f64, claimed: f64 },
 
+    /// A call that is shared among MPI ranks failed on another rank, or panicked.
+    #[error("the call failed on rank {rank}: {cause}")]
+    OnRank { rank: usize, cause: String },
+
+    /// The MPI ranks that share a call were given different jobs.
+    #[error("the ranks disagree: rank 0 has {first}, but rank {rank} has {other}; give all the same arguments")]
+    RanksDisagree { rank: usize, first: String, other: String },
+
     /// A user's own code failed, in a setting or an experiment. [`Error::other`] makes one.
     #[error(transparent)]
     Other(Arc<dyn std::error::Error + Send + Sync>),

@@ -37,6 +37,7 @@ mod quadrature;
 
 mod estimate;
 mod progress;
+mod ranks;
 mod trials;
 
 pub mod activation;
@@ -76,8 +77,11 @@ pub use law::Law;
 pub use linalg::{Backend, MAX_SIZE, Precision, backend};
 pub use matrix::{FnOperator, Operator, Symmetric};
 pub use model::{Coefficients, Dimensions, EquivalentModel, RowKernel, equivalent_model};
+#[cfg(feature = "mpi")]
+pub use mpi;
 pub use num_complex::Complex64;
 pub use progress::Progress;
+pub use ranks::Share;
 pub use simulate::{Simulation, simulate};
 pub use spectrum::Spectrum;
 pub use tracy_widom::TracyWidom;
@@ -99,6 +103,7 @@ pub mod prelude {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/accuracy.md")]
 #[doc = include_str!("../docs/checker.md")]
+#[cfg_attr(feature = "mpi", doc = include_str!("../docs/cluster.md"))]
 #[doc = include_str!("../docs/conventions.md")]
 #[doc = include_str!("../docs/extending.md")]
 #[doc = include_str!("../docs/finite-size.md")]

@@ -5,7 +5,7 @@ use rand::{Rng, RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use crate::error::{self, Result};
 use crate::linalg;
-use crate::matrix::{Operator, check_finite};
+use crate::matrix::{Operator, check_finite, check_images};
 
 /// The largest gap between uᵀMv and vᵀMu, relative to their typical magnitude. It lets finite differences pass.
 const ASYMMETRY: f64 = 1e-3;
@@ -19,8 +19,7 @@ const PROBE_STREAM: u64 = 0x6c61_6e63_7a6f_7321;
 /// Applies an operator to the rows of a row-major array, and checks what comes back.
 pub(crate) fn apply_to_rows(operator: &impl Operator, rows: &Array2<f64>) -> Result<Array2<f64>> {
     let images = operator.apply(rows.t())?;
-    error::same_size("the number of rows of the operator's result", rows.ncols(), images.nrows())?;
-    error::same_size("the number of columns of the operator's result", rows.nrows(), images.ncols())?;
+    check_images(rows.t(), images.view())?;
     check_finite(&images)?;
 
     if images.t().is_standard_layout() { Ok(images.reversed_axes()) } else { linalg::copy(&images.t()) }

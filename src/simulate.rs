@@ -94,9 +94,18 @@ impl<'a, F, S> Simulation<'a, F, S> {
         self
     }
 
+    /// Shares the trials among the ranks of an MPI communicator. Every rank gets the spectrum that one process would.
+    ///
+    /// All ranks must make the same call, and run it on the thread that calls this. `docs/cluster.md` has the rest.
+    #[cfg(feature = "mpi")]
+    pub fn across(mut self, communicator: &'a impl mpi::topology::Communicator) -> Self {
+        self.pool.trials.ranks = crate::ranks::Ranks::of(communicator);
+        self
+    }
+
     /// Calls `callback` after each batch of trials. If it breaks, the result pools the trials finished.
     pub fn progress(mut self, callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a) -> Self {
-        self.pool.trials = self.pool.trials.with_progress(Callback::new(callback));
+        self.pool.trials.progress = Callback::new(callback);
         self
     }
 }
@@ -115,7 +124,7 @@ impl<'a, F: Fn(f64) -> f64 + Sync, S: Setting> Simulation<'a, F, S> {
     ///
     /// As for [`Setting::pooled_spectrum`].
     pub fn run(self) -> Result<Spectrum> {
-        Spectrum::pooled(self.pool.of_setting(&self.setting, self.sigma)?)
+        self.pool.trials.ranks.clone().together(|| Spectrum::pooled(self.pool.of_setting(&self.setting, self.sigma)?))
     }
 }
 
@@ -126,6 +135,6 @@ impl<F: Fn(f64, f64) -> f64 + Sync> Simulation<'_, F, &Pair> {
     ///
     /// As for [`Pair::pooled_spectrum`].
     pub fn run(self) -> Result<Spectrum> {
-        self.setting.pool(&self.sigma, self.pool)
+        self.pool.trials.ranks.clone().together(|| self.setting.pool(&self.sigma, self.pool))
     }
 }

@@ -153,10 +153,20 @@ impl<'a, F, S> Check<'a, F, S> {
         self
     }
 
+    /// Shares the trials among the ranks of an MPI communicator. Every rank gets the report that one process would.
+    ///
+    /// All ranks must make the same call, and run it on the thread that calls this. `docs/cluster.md` has the rest.
+    #[cfg(feature = "mpi")]
+    pub fn across(mut self, communicator: &'a impl mpi::topology::Communicator) -> Self {
+        self.trials.ranks = crate::ranks::Ranks::of(communicator);
+        self
+    }
+
     /// Calls `callback` after each batch of trials. If it breaks, the report is `Inconclusive` and holds the trials
     /// finished.
-    pub fn progress(self, callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a) -> Self {
-        Self { trials: self.trials.with_progress(Callback::new(callback)), ..self }
+    pub fn progress(mut self, callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a) -> Self {
+        self.trials.progress = Callback::new(callback);
+        self
     }
 }
 
@@ -174,10 +184,12 @@ impl<'a, F: Fn(f64) -> f64 + Sync, S: Subject> Check<'a, F, S> {
     /// An option is out of range; σ is not finite, or has infinite variance, under the law of the inputs; the setting
     /// has no limit law for its data; or coefficients were claimed for given rows.
     pub fn run(self) -> Result<Report> {
-        self.options.validate()?;
-        let experiment = self.subject.experiment(&self.sigma, self.claim)?;
-        let model = experiment.model().map_or_else(|| equivalent_model(&self.sigma), Ok)?;
-        judge(&*experiment, model, self.options, self.trials)
+        self.trials.ranks.clone().together(|| {
+            self.options.validate()?;
+            let experiment = self.subject.experiment(&self.sigma, self.claim)?;
+            let model = experiment.model().map_or_else(|| equivalent_model(&self.sigma), Ok)?;
+            judge(&*experiment, model, self.options, self.trials)
+        })
     }
 }
 
@@ -188,10 +200,12 @@ impl<F: Fn(f64, f64) -> f64 + Sync> Check<'_, F, &Pair> {
     ///
     /// An option is out of range; the claim has one slope; or as for [`Pair::equivalent_model`].
     pub fn run(self) -> Result<Report> {
-        self.options.validate()?;
-        let experiment = OfPair::new(self.subject, &self.sigma, self.claim)?;
-        let model = experiment.model().expect("a pair's experiment tests a model");
-        judge(&experiment, model, self.options, self.trials)
+        self.trials.ranks.clone().together(|| {
+            self.options.validate()?;
+            let experiment = OfPair::new(self.subject, &self.sigma, self.claim)?;
+            let model = experiment.model().expect("a pair's experiment tests a model");
+            judge(&experiment, model, self.options, self.trials)
+        })
     }
 }
 

@@ -11,6 +11,7 @@ use super::tiles::{TILE, Tile, Tiles};
 use crate::error::{self, Result};
 use crate::linalg::{self, multiply};
 use crate::matrix::{Operator, map_row};
+use crate::ranks::Share;
 
 /// The matrix σ(√N·X)/√N as an [`Operator`], with its entries drawn again for each product.
 ///
@@ -74,8 +75,8 @@ impl<F: Fn(f64) -> f64 + Sync> Streamed<F> {
         Ok(Self { tiles, sigma })
     }
 
-    /// The product with every [`PARTS`]-th strip of tiles, from `first`, and with their mirror images.
-    fn apply_part(&self, first: usize, vectors: &Array2<f64>) -> Result<Array2<f64>> {
+    /// The product with a share of the tiles in every [`PARTS`]-th strip, from `first`, and with their mirror images.
+    fn apply_part(&self, first: usize, share: Share, vectors: &Array2<f64>) -> Result<Array2<f64>> {
         let size = self.tiles.size;
         let factor = (size as f64).sqrt().recip();
         let write = |row: &mut [f64], draws: &[f64], place| map_row(row, draws, &self.sigma, 1.0, place);
@@ -83,7 +84,7 @@ impl<F: Fn(f64) -> f64 + Sync> Streamed<F> {
         let mut sum = linalg::zeros(size, vectors.ncols())?;
         let mut buffer = Array2::zeros((TILE, TILE));
         for down in (first..size.div_ceil(TILE)).step_by(PARTS) {
-            for across in 0..=down {
+            for across in (0..=down).filter(|&across| share.holds(Tile { down, across }.index())) {
                 let rows = self.tiles.span(down);
                 let columns = self.tiles.span(across);
                 let mut tile = buffer.slice_mut(s![..rows.len(), ..columns.len()]);
@@ -108,7 +109,16 @@ impl<F: Fn(f64) -> f64 + Sync> Operator for Streamed<F> {
         self.tiles.size
     }
 
+    fn description(&self) -> String {
+        format!("{self:?}")
+    }
+
     fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
+        self.apply_share(vectors, Share::WHOLE)
+    }
+
+    /// Each process draws some of the tiles.
+    fn apply_share(&self, vectors: ArrayView2<f64>, share: Share) -> Result<Array2<f64>> {
         error::same_size("the length of the vectors", self.tiles.size, vectors.nrows())?;
         linalg::check_usable()?;
         let _guard = linalg::SingleThreaded::new();
@@ -119,7 +129,7 @@ impl<F: Fn(f64) -> f64 + Sync> Operator for Streamed<F> {
         // Each part has a sum of its own, so only one part for each thread is in memory at a time.
         let parts: Vec<usize> = (0..PARTS.min(self.tiles.size.div_ceil(TILE))).collect();
         for batch in parts.chunks(rayon::current_num_threads()) {
-            for part in batch.par_iter().map(|&first| self.apply_part(first, &vectors)).collect::<Vec<_>>() {
+            for part in batch.par_iter().map(|&first| self.apply_part(first, share, &vectors)).collect::<Vec<_>>() {
                 sum += &part?;
             }
         }

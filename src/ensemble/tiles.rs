@@ -29,6 +29,13 @@ pub(super) struct Tile {
     pub(super) across: usize,
 }
 
+impl Tile {
+    /// The number of tiles before it, strip after strip.
+    pub(super) fn index(self) -> usize {
+        self.down * (self.down + 1) / 2 + self.across
+    }
+}
+
 /// One draw of the unscaled entries of a Wigner matrix. Nothing is stored: a tile is drawn whenever it is asked for.
 #[derive(Clone, Debug)]
 pub(super) struct Tiles {
@@ -55,8 +62,7 @@ impl Tiles {
         mut target: ArrayViewMut2<T>,
         write: impl Fn(&mut [T], &[f64], (usize, usize)) -> Result<()>,
     ) -> Result<()> {
-        let tiles_before = down * (down + 1) / 2 + across;
-        let mut rng = stream(self.key, tiles_before);
+        let mut rng = stream(self.key, Tile { down, across }.index());
         let mut buffer = [0.0; TILE];
 
         for (offset, target) in target.rows_mut().into_iter().enumerate() {

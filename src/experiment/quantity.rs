@@ -98,6 +98,7 @@ impl Expected {
 
 /// The outcome of one trial.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "mpi", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Observation {
     /// A value for each [`Expected`] quantity.

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
 use super::distribution::SpectralDensity;
@@ -13,6 +13,7 @@ use crate::linalg;
 use crate::matrix::Operator;
 use crate::probes::{apply_to_rows, check_symmetry, probe_generator, sign_probes};
 use crate::progress::{Callback, Progress};
+use crate::ranks::{Ranks, Share};
 
 /// Each probe's rule comes from an eigenproblem with one row a step.
 const MAX_STEPS: usize = 2000;
@@ -38,7 +39,7 @@ const TASK_NUMBERS: usize = 1 << 14;
 /// # Ok::<(), gep::Error>(())
 /// ```
 pub fn density<'a, O: Operator>(operator: O) -> Quadrature<'a, O> {
-    Quadrature { operator, probes: 20, steps: 80, seed: 0, progress: Callback::default() }
+    Quadrature { operator, probes: 20, steps: 80, seed: 0, progress: Callback::default(), ranks: Ranks::default() }
 }
 
 /// The settings of a stochastic Lanczos quadrature. [`density`] makes one.
@@ -50,6 +51,7 @@ pub struct Quadrature<'a, O> {
     steps: usize,
     seed: u64,
     progress: Callback<'a>,
+    ranks: Ranks<'a>,
 }
 
 impl<'a, O: Operator> Quadrature<'a, O> {
@@ -68,6 +70,15 @@ impl<'a, O: Operator> Quadrature<'a, O> {
         Self { seed, ..self }
     }
 
+    /// Shares each product among the ranks of an MPI communicator. Every rank gets the density that one process would, to rounding.
+    ///
+    /// All ranks must make the same call, and run it on the thread that calls this. `docs/cluster.md` has the rest.
+    #[cfg(feature = "mpi")]
+    pub fn across(mut self, communicator: &'a impl mpi::topology::Communicator) -> Self {
+        self.ranks = crate::ranks::Ranks::of(communicator);
+        self
+    }
+
     /// Calls `callback` after each step. If it breaks, the estimate is made from the steps finished.
     pub fn progress(self, callback: impl FnMut(Progress) -> ControlFlow<()> + Send + 'a) -> Self {
         Self { progress: Callback::new(callback), ..self }
@@ -78,7 +89,16 @@ impl<'a, O: Operator> Quadrature<'a, O> {
     /// # Errors
     ///
     /// A setting is out of range; or the operator fails, is not finite or is not symmetric.
-    pub fn run(mut self) -> Result<SpectralDensity> {
+    pub fn run(self) -> Result<SpectralDensity> {
+        self.ranks.clone().together(|| self.estimate())
+    }
+
+    fn estimate(mut self) -> Result<SpectralDensity> {
+        let Self { probes, steps, seed, .. } = self;
+        self.ranks
+            .agree(&format!("{probes} probes of seed {seed} and {steps} steps on {}", self.operator.description()))?;
+        let operator = Shared { operator: &self.operator, ranks: &self.ranks };
+
         let size = error::count("the size of the operator", self.operator.size(), usize::MAX)?;
         let steps = error::count("the number of steps", self.steps, MAX_STEPS)?;
 
@@ -88,14 +108,14 @@ impl<'a, O: Operator> Quadrature<'a, O> {
         let kept = (KEPT_NUMBERS / current.len()).max(MIN_KEPT).min(steps);
         let mut recurrences = (0..self.probes).map(|_| Recurrence::new(kept, size)).collect::<Result<Vec<_>>>()?;
         for step in 0..steps {
-            let mut next = apply_to_rows(&self.operator, &current)?;
+            let mut next = apply_to_rows(&operator, &current)?;
             if step == 0 {
                 check_symmetry(&current, &next)?;
             }
             advance_all(&mut recurrences, &mut next, &current, &previous);
             previous = std::mem::replace(&mut current, next);
 
-            let cancelled = self.progress.report(step + 1, steps).is_break();
+            let cancelled = self.ranks.any_cancels(self.progress.report(step + 1, steps).is_break())?;
             if cancelled || recurrences.iter().all(|recurrence| recurrence.jacobi.is_complete()) {
                 break;
             }
@@ -104,6 +124,27 @@ impl<'a, O: Operator> Quadrature<'a, O> {
         let noise = recurrences.iter().map(Recurrence::noise).fold(0.0, f64::max);
         let rules = recurrences.into_par_iter().map(|recurrence| Rule::new(recurrence.jacobi, noise));
         Ok(SpectralDensity::new(rules.collect::<Result<_>>()?))
+    }
+}
+
+/// An operator whose products are the sums of all ranks' terms.
+struct Shared<'a, O> {
+    operator: &'a O,
+    ranks: &'a Ranks<'a>,
+}
+
+impl<O: Operator> Operator for Shared<'_, O> {
+    fn size(&self) -> usize {
+        self.operator.size()
+    }
+
+    fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
+        if self.ranks.share() == Share::WHOLE {
+            return self.operator.apply(vectors);
+        }
+        let mut product = linalg::copy(&self.operator.apply_share(vectors, self.ranks.share())?)?;
+        self.ranks.sum(linalg::flat_mut(&mut product))?;
+        Ok(product)
     }
 }
 

@@ -11,7 +11,7 @@ use super::backend::Element;
 
 /// The precision of a simulation's matrix products and eigenvalues. σ, the laws and every result are `f64` in both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Precision {
     /// `f32`, about twice as fast. Eigenvalues are right to about 1e-6 of the largest.
     Single,

@@ -10,6 +10,7 @@ mod validate;
 
 pub(crate) use entrywise::{Diagonal, map_row};
 use ndarray::{Array2, ArrayRef2, ArrayView2, Zip};
+pub(crate) use operator::check_images;
 pub use operator::{FnOperator, Operator};
 pub use spectral::Eigen;
 pub use split::Split;

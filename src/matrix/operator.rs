@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
 
 use super::Symmetric;
 use crate::error::{self, Result};
 use crate::linalg;
+use crate::ranks::Share;
 
 /// Up to this many vectors, one pass over a triangle is faster than the back end, which first repacks the whole matrix.
 const FEW_VECTORS: usize = 8;
@@ -32,6 +33,35 @@ pub trait Operator {
     fn pays_for_each_vector(&self) -> bool {
         false
     }
+
+    /// One process's term of the product, where several share the work. The terms of all add up to the product.
+    ///
+    /// By default each takes some of the vectors.
+    ///
+    /// # Errors
+    ///
+    /// As for [`apply`](Self::apply).
+    fn apply_share(&self, vectors: ArrayView2<f64>, share: Share) -> Result<Array2<f64>> {
+        let mut term = linalg::zeros(vectors.nrows(), vectors.ncols())?;
+        if share.rank < vectors.ncols() {
+            let own = s![.., share.rank..;share.ranks];
+            let images = self.apply(vectors.slice(own))?;
+            check_images(vectors.slice(own), images.view())?;
+            term.slice_mut(own).assign(&images);
+        }
+        Ok(term)
+    }
+
+    /// What tells this operator from others. Processes that share its products must have the same.
+    fn description(&self) -> String {
+        format!("an operator of size {}", self.size())
+    }
+}
+
+/// Refuses a product that has another shape than its vectors.
+pub(crate) fn check_images(vectors: ArrayView2<f64>, images: ArrayView2<f64>) -> Result<()> {
+    error::same_size("the number of rows of the operator's result", vectors.nrows(), images.nrows())?;
+    error::same_size("the number of columns of the operator's result", vectors.ncols(), images.ncols())
 }
 
 impl<T: Operator + ?Sized> Operator for &T {
@@ -41,6 +71,14 @@ impl<T: Operator + ?Sized> Operator for &T {
 
     fn apply(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
         (**self).apply(vectors)
+    }
+
+    fn apply_share(&self, vectors: ArrayView2<f64>, share: Share) -> Result<Array2<f64>> {
+        (**self).apply_share(vectors, share)
+    }
+
+    fn description(&self) -> String {
+        (**self).description()
     }
 
     fn pays_for_each_vector(&self) -> bool {

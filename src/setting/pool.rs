@@ -34,6 +34,9 @@ impl Pool<'_> {
         let size = setting.size();
         #[expect(clippy::redundant_closure, reason = "a call through `&sigma` is not inlined, so not vectorised")]
         let trial = |precision, rng: &mut Stream| setting.sample_spectrum(|x| sigma(x), precision, rng);
+        self.trials
+            .ranks
+            .agree(&format!("a setting of size {size} and relative work {:.6}", setting.relative_work()))?;
         self.run(size, setting.footprint(size), &trial)
     }
 
@@ -45,7 +48,11 @@ impl Pool<'_> {
         trial: &(dyn Fn(Precision, &mut Stream) -> Result<Spectrum> + Sync),
     ) -> Result<Vec<Spectrum>> {
         error::count("the number of trials", self.count, MAX_EIGENVALUES / size.max(LEAST_ROOM))?;
-        self.trials.plan(self.count);
-        self.trials.run(0..self.count, footprint, |index| trial(self.precision, &mut stream(self.key, index)))
+        let Self { count, key, precision, .. } = self;
+        self.trials
+            .ranks
+            .agree(&format!("{count} trials of size {size} in {precision}, from a seed that gives {key:x}"))?;
+        self.trials.plan(count);
+        self.trials.run(0..count, footprint, |index| trial(precision, &mut stream(key, index)))
     }
 }

@@ -5,6 +5,8 @@ mod histogram;
 mod solve;
 mod source;
 mod spacing;
+#[cfg(feature = "serde")]
+mod stored;
 
 use std::borrow::Borrow;
 use std::sync::OnceLock;
@@ -38,17 +40,13 @@ const LEAST_SCATTER: f64 = 4.0 * f64::EPSILON;
 /// # Ok::<(), gep::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Spectrum {
     eigenvalues: Vec<f64>,
     /// The sizes of the matrices whose whole spectra are here. Empty once extremes have been dropped.
     sizes: Vec<usize>,
     /// How far rounding may have moved an eigenvalue.
-    #[cfg_attr(feature = "serde", serde(skip))]
     resolution: f64,
-    #[cfg_attr(feature = "serde", serde(skip))]
     origins: Origins,
-    #[cfg_attr(feature = "serde", serde(skip))]
     law: OnceLock<Law>,
 }
 

@@ -7,9 +7,9 @@ use crate::error::{self, Result};
 #[derive(Clone, Debug, Default)]
 pub(super) struct Origins {
     /// For each eigenvalue, the index of its trial.
-    trials: Vec<usize>,
+    pub(super) trials: Vec<usize>,
     /// For each trial, how far rounding may have moved its eigenvalues.
-    resolutions: Vec<f64>,
+    pub(super) resolutions: Vec<f64>,
 }
 
 impl Origins {

@@ -238,7 +238,7 @@ fn the_report_says_what_repeats_it() {
     {
         assert!(text.contains(part), "{part} is not in\n{text}");
     }
-    assert!(text.ends_with(&gep::backend().to_string()));
+    assert!(text.ends_with(&format!("{}, {}", gep::backend(), report.precision())));
     assert_eq!(format!("{report:#}").lines().count(), text.lines().count() + 36);
     close(report.outliers()[0].seen, report.outliers()[0].predicted, 5.0 * (2.0 * 0.34 / 96.0_f64).sqrt());
 }

@@ -32,7 +32,15 @@ fn seeds_keep_their_values() {
 /// A draw, a twin, a prediction and a report of one setting, as a few numbers each.
 fn fingerprint(setting: impl Setting) -> Vec<f64> {
     let model = setting.equivalent_model(relu).unwrap();
-    let report = gep::check(relu).on(&setting).sizes([64, 128]).trials(8).budget(0.3).seed(7).run().unwrap();
+    let report = gep::check(relu)
+        .on(&setting)
+        .sizes([64, 128])
+        .trials(8)
+        .budget(0.3)
+        .seed(7)
+        .precision(gep::Precision::Double)
+        .run()
+        .unwrap();
     let statistic = report.statistics()[0];
     vec![
         setting.sample_nonlinear(relu, &mut rng(7)).unwrap().view()[[5, 3]],
