@@ -39,6 +39,9 @@ fn run() -> Result<()> {
         Some(path) => read(&path)?,
         None => clusters(),
     };
+    if raw.nrows() > 0 && raw.rows().into_iter().all(|row| row == raw.row(0)) {
+        return Err("all rows are the same, so nothing is left once they are centred".into());
+    }
     let left = panel("As given", &raw)?;
 
     let mut centred = &raw - &raw.mean_axis(Axis(0)).ok_or("there are no rows")?;

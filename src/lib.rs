@@ -76,7 +76,7 @@ pub use estimate::Estimate;
 pub use law::Law;
 pub use linalg::{Backend, MAX_SIZE, Precision, backend};
 pub use matrix::{FnOperator, Operator, Symmetric};
-pub use model::{Coefficients, Dimensions, EquivalentModel, RowKernel, equivalent_model};
+pub use model::{Coefficients, Description, Dimensions, EquivalentModel, RowKernel, equivalent_model};
 #[cfg(feature = "mpi")]
 pub use mpi;
 pub use num_complex::Complex64;

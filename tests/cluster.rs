@@ -90,6 +90,13 @@ fn reports_are_those_of_one_process(world: &World) {
         assert!(!shared.steps().is_empty());
         assert_eq!(json(&shared), json(&check().run().unwrap()));
     }
+    // The budget allows only the first trials, of which the first rank of three gets none.
+    let features = RandomFeatures::new(Data::gaussian(100, 77).unwrap(), 171).unwrap();
+    let check = || gep::check(relu).on(&features).sizes([128, 130]).trials(2).budget(0.04);
+    let shared = check().across(world).run().unwrap();
+    assert!(!shared.statistics().is_empty());
+    assert_eq!(json(&shared), json(&check().run().unwrap()));
+
     assert_eq!(json(&gep::check(tanh).across(world).run().unwrap()), json(&gep::check(tanh).run().unwrap()));
 }
 

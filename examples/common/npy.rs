@@ -1,6 +1,6 @@
 //! Reads NumPy's `.npy` files.
 
-use gep::ndarray::{Array2, ArrayD, Axis};
+use gep::ndarray::{Array2, ArrayD};
 use ndarray_npy::{ReadNpyError, ReadableElement};
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -13,16 +13,20 @@ fn read_as<T: ReadableElement + Copy>(path: &str, convert: fn(T) -> f64) -> Opti
     }
 }
 
-/// A matrix with one sample a row. A vector becomes one column.
+/// A matrix with one sample a row. A vector becomes one column, and each image of a stack one row.
 pub fn read(path: &str) -> Result<Array2<f64>> {
     let array = read_as::<f64>(path, f64::from)
         .or_else(|| read_as::<f32>(path, f64::from))
         .or_else(|| read_as::<u8>(path, f64::from))
+        .or_else(|| read_as::<i8>(path, f64::from))
+        .or_else(|| read_as::<u16>(path, f64::from))
+        .or_else(|| read_as::<i16>(path, f64::from))
+        .or_else(|| read_as::<u32>(path, f64::from))
         .or_else(|| read_as::<i32>(path, f64::from))
         .or_else(|| read_as::<i64>(path, |x| x as f64))
-        .unwrap_or_else(|| Err(format!("{path}: save the array as float64, float32, uint8, int32 or int64").into()))?;
+        .or_else(|| read_as::<bool>(path, f64::from))
+        .unwrap_or_else(|| Err(format!("{path}: save the array as float64, float32, integers or booleans").into()))?;
 
-    let axes = array.ndim();
-    let array = if axes == 1 { array.insert_axis(Axis(1)) } else { array };
-    array.into_dimensionality().map_err(|_| format!("{path}: the array has {axes} axes, but must have 1 or 2").into())
+    let (&samples, others) = array.shape().split_first().ok_or(format!("{path}: it holds one number, not an array"))?;
+    Ok(array.to_shape((samples, others.iter().product::<usize>()))?.into_owned())
 }

@@ -7,7 +7,7 @@ use crate::estimate::Estimate;
 use crate::experiment::{Evidence, Moment, Outlier, Quantity};
 use crate::law::Law;
 use crate::linalg::{Backend, Precision, backend};
-use crate::model::EquivalentModel;
+use crate::model::{Description, EquivalentModel};
 use crate::setting::Convergence;
 use crate::spectrum::Spectrum;
 
@@ -111,6 +111,9 @@ impl Statistic {
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Report {
+    #[cfg(feature = "serde")]
+    version: crate::model::Version,
+    setting: Description,
     verdict: Verdict,
     reason: Reason,
     diagnosis: Option<String>,
@@ -126,7 +129,7 @@ pub struct Report {
     confidence: f64,
     convergence: Convergence,
     steps: Vec<Step>,
-    #[cfg_attr(feature = "serde", serde(flatten))]
+    #[cfg_attr(feature = "serde", serde(flatten, serialize_with = "Evidence::export"))]
     evidence: Option<Evidence>,
     seed: u64,
     work: f64,
@@ -156,6 +159,9 @@ impl Report {
         }
 
         Ok(Self {
+            #[cfg(feature = "serde")]
+            version: crate::model::Version,
+            setting: experiment.description(),
             verdict,
             reason: outcome.reason,
             diagnosis,
@@ -194,6 +200,11 @@ impl Report {
     /// For a refuted model, what in the setting is the likely cause, if the setting knows.
     pub fn diagnosis(&self) -> Option<&str> {
         self.diagnosis.as_deref()
+    }
+
+    /// The setting that was checked.
+    pub fn setting(&self) -> &Description {
+        &self.setting
     }
 
     /// The model that was tested. A claimed law comes with σ's own coefficients.

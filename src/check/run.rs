@@ -46,10 +46,7 @@ impl<'a, 'b> Run<'a, 'b> {
     pub(super) fn new(experiment: &'a dyn Experiment, options: Options, trials: Trials<'b>) -> Result<Self> {
         let plan = experiment.plan();
         error::positive("the setting's relative work", plan.relative_work)?;
-        let Plan { size, relative_work, .. } = plan;
-        trials
-            .ranks
-            .agree(&format!("a check at size {size} and relative work {relative_work:.6}, with {options:?}"))?;
+        trials.ranks.agree(&format!("a check of {:?} with {options:?}", experiment.description()))?;
         let budget = options.budget.unwrap_or(DEFAULT_BUDGET);
         Ok(Self { experiment, plan, options, levels: Vec::new(), budget, trials: trials })
     }

@@ -109,7 +109,7 @@ impl<F: Fn(f64) -> f64 + Sync> Operator for Streamed<F> {
         self.tiles.size
     }
 
-    fn description(&self) -> String {
+    fn fingerprint(&self) -> String {
         format!("{self:?}")
     }
 

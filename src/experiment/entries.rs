@@ -26,6 +26,13 @@ pub(super) enum Form {
 }
 
 impl Form {
+    pub(super) fn of(inputs: &Inputs) -> Self {
+        match inputs {
+            Inputs::Symmetric(_) | Inputs::ZeroDiagonal(_) => Self::Symmetric,
+            Inputs::Rectangular(inputs) => Self::Gram { aspect: inputs.nrows() as f64 / inputs.ncols() as f64 },
+        }
+    }
+
     /// Refuses entries of a standard deviation at which the eigenvalues are lost below the least scale.
     pub(super) fn refuse_underflow(self, deviation: f64) -> Result<()> {
         let eigenvalue = if self == Self::Symmetric { deviation } else { deviation * deviation };
@@ -55,13 +62,13 @@ pub(super) struct Entries {
 impl Entries {
     pub(super) fn new(inputs: Inputs, sigma: SyncBatch, size: usize) -> Result<Self> {
         error::same_size("the size of the setting's inputs", size, inputs.size())?;
+        let form = Form::of(&inputs);
         let mut entries = match inputs {
             Inputs::Symmetric(x) | Inputs::ZeroDiagonal(x) => {
                 let outputs = x.off_diagonal_scaled(sigma)?.into_array();
-                Self { form: Form::Symmetric, inputs: x.with_zero_diagonal().into_array(), outputs, mean: 0.0 }
+                Self { form, inputs: x.with_zero_diagonal().into_array(), outputs, mean: 0.0 }
             }
             Inputs::Rectangular(inputs) => {
-                let form = Form::Gram { aspect: inputs.nrows() as f64 / inputs.ncols() as f64 };
                 let inputs = if inputs.is_standard_layout() { inputs } else { linalg::copy(&inputs)? };
                 Self { form, outputs: map_entries(&inputs, sigma)?, inputs, mean: 0.0 }
             }

@@ -16,6 +16,7 @@ use super::ideal::{ideal_spectrum, push_out};
 use super::rounding::Rounding;
 use super::windows::{self, Bulk, Windows};
 use super::{Claim, Evidence, Expected, Experiment, Observation, Plan, Quantity, diagnosis, of_setting};
+use crate::ensemble::stream;
 use crate::error::Result;
 use crate::law::Law;
 use crate::linalg::Precision;
@@ -38,10 +39,16 @@ pub(super) struct Entrywise<'a, S> {
     tail: Tail,
     /// None for a claimed law.
     residual: Option<Residual>,
-    /// Known from the first trial on.
-    form: OnceLock<Form>,
-    /// Likewise, √N times the shift of the bulk that removing the mean and the diagonal takes out.
-    removed_shift: OnceLock<f64>,
+    /// Read off one draw at the first size that is asked about. No trial sets it, since a rank may run none.
+    layout: OnceLock<Layout>,
+}
+
+/// What follows from the kind of the setting's inputs.
+#[derive(Clone, Copy)]
+struct Layout {
+    form: Form,
+    /// √N times the shift of the bulk that removing the mean and the diagonal takes out.
+    removed_shift: f64,
 }
 
 /// What tests a claim's split into α and β.
@@ -150,18 +157,22 @@ impl<'a, S: Setting> Entrywise<'a, S> {
                 tail: tail_less(model.alpha())?,
             });
         }
-        Ok(Self {
-            setting,
-            sigma,
-            own,
-            model,
-            claimed_law,
-            bulk,
-            tail,
-            residual,
-            form: OnceLock::new(),
-            removed_shift: OnceLock::new(),
-        })
+        Ok(Self { setting, sigma, own, model, claimed_law, bulk, tail, residual, layout: OnceLock::new() })
+    }
+
+    fn layout(&self, size: usize) -> Result<Layout> {
+        if let Some(&layout) = self.layout.get() {
+            return Ok(layout);
+        }
+        let inputs = self.setting.inputs_in(Precision::Single, size, &mut stream(0, 0))?;
+        let removed_shift = match inputs {
+            Inputs::Symmetric(_) => self.own.coefficients().diagonal_excess,
+            Inputs::ZeroDiagonal(_) => -self.own.mean(),
+            Inputs::Rectangular(_) => 0.0,
+        };
+        let form = Form::of(&inputs);
+        form.refuse_underflow(self.own.deviation())?;
+        Ok(*self.layout.get_or_init(|| Layout { form, removed_shift }))
     }
 
     /// Whether there is a residual that is not Y itself.
@@ -202,7 +213,7 @@ impl<S: Setting> Experiment for Entrywise<'_, S> {
         let scale = self.bulk.scale;
         let of_bulk = self.predict(self.own.coefficients(), self.model.coefficients(), size)?;
         let mut expected = of_bulk.expected(self.bulk.quantities(), scale, |values| self.bulk.measure(values));
-        let shift = self.removed_shift.get().map_or(0.0, |shift| shift / (size as f64).sqrt());
+        let shift = self.layout(size)?.removed_shift / (size as f64).sqrt();
         expected[..windows::QUANTILES].iter_mut().for_each(|quantile| quantile.removed_effect = shift);
         if let Some(residual) = &self.residual {
             let names = windows::names(|percent| Quantity::ResidualQuantile { percent });
@@ -221,13 +232,7 @@ impl<S: Setting> Experiment for Entrywise<'_, S> {
         let mut rounding = Rounding::new(rounding, &self.bulk, &self.own.law(), size);
         let precision = rounding.precision;
         let inputs = self.setting.inputs_in(precision, size, rng)?;
-        self.removed_shift.get_or_init(|| match inputs {
-            Inputs::Symmetric(_) => self.own.coefficients().diagonal_excess,
-            Inputs::ZeroDiagonal(_) => -self.own.mean(),
-            Inputs::Rectangular(_) => 0.0,
-        });
         let mut entries = Entries::new(inputs, self.sigma, size)?;
-        self.form.get_or_init(|| entries.form).refuse_underflow(self.own.deviation())?;
         let mut spectra = vec![entries.spectrum(&mut rounding)?];
         let mut values = self.bulk.measure(spectra[0].eigenvalues());
         if let Some(residual) = &self.residual {
@@ -251,7 +256,7 @@ impl<S: Setting> Experiment for Entrywise<'_, S> {
 
     /// What entries too rare for these sizes may still add.
     fn allowances(&self, smaller: usize, larger: usize) -> Vec<f64> {
-        let form = self.form.get().copied().unwrap_or(Form::Symmetric);
+        let form = self.layout.get().map_or(Form::Symmetric, |layout| layout.form);
         // In an N × m factor, an entry leaves the bulk once its square passes √(N·m).
         let stretch = if let Form::Gram { aspect } = form { aspect.sqrt().recip() } else { 1.0 };
         let in_entries = |tail: &Tail| {

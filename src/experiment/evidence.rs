@@ -36,7 +36,6 @@ pub struct Outlier {
 
 /// The spectra at the largest size of a check, and what the model says of them.
 #[derive(Clone, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Evidence {
     pub(crate) spectrum: Spectrum,
     pub(crate) law: Law,
@@ -69,6 +68,22 @@ impl Evidence {
             wasserstein_distance: spectra[0].wasserstein_distance(&law),
             law,
         })
+    }
+
+    /// Exports the evidence of a report, with the same keys where there is none.
+    #[cfg(feature = "serde")]
+    pub(crate) fn export<S: serde::Serializer>(evidence: &Option<Self>, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeStruct;
+        let evidence = evidence.as_ref();
+        let mut fields = serializer.serialize_struct("Evidence", 7)?;
+        fields.serialize_field("spectrum", &evidence.map(|evidence| &evidence.spectrum))?;
+        fields.serialize_field("law", &evidence.map(|evidence| &evidence.law))?;
+        fields.serialize_field("residual", &evidence.map(|evidence| &evidence.residual))?;
+        fields.serialize_field("moments", &evidence.map(|evidence| &evidence.moments))?;
+        fields.serialize_field("outliers", &evidence.map(|evidence| &evidence.outliers))?;
+        fields.serialize_field("ks_distance", &evidence.map(|evidence| evidence.ks_distance))?;
+        fields.serialize_field("wasserstein_distance", &evidence.map(|evidence| evidence.wasserstein_distance))?;
+        fields.end()
     }
 
     /// Adds the pooled spectrum of Y − αX, and its law.

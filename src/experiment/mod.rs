@@ -25,7 +25,7 @@ use rand::Rng;
 
 use crate::error::Result;
 use crate::law::Law;
-use crate::model::EquivalentModel;
+use crate::model::{Description, EquivalentModel};
 use crate::setting::{Convergence, PairModel};
 
 /// Something that σ can be checked on.
@@ -118,6 +118,14 @@ pub trait Experiment: Sync {
     /// The model under test, for the report. By default the report has that of σ on a GOE, and does not print it.
     fn model(&self) -> Option<EquivalentModel> {
         None
+    }
+
+    /// The name and dimensions for the report. By default, those of the [`model`](Self::model), or else the type and size.
+    fn description(&self) -> Description {
+        match self.model() {
+            Some(model) => model.setting().clone(),
+            None => Description::new(std::any::type_name::<Self>()).with("size", self.plan().size),
+        }
     }
 
     /// The spectra for the report, from the first observations at the largest size.

@@ -79,7 +79,7 @@ pub(super) fn claimed_model(
     own: &EquivalentModel,
     claim: Option<Claim>,
 ) -> Result<(EquivalentModel, Option<Law>)> {
-    Ok(match claim {
+    let (model, law) = match claim {
         None => (own.clone(), None),
         Some(Claim::Coefficients(model)) => (setting.predict(&model, setting.size())?, None),
         Some(Claim::Law(law)) => {
@@ -92,7 +92,8 @@ pub(super) fn claimed_model(
                 reason: "it belongs to a pair; use `Pair::check`",
             });
         }
-    })
+    };
+    Ok((model.with_setting(setting.description()), law))
 }
 
 /// The tail of σ(x) − αx under the law of the setting's inputs.

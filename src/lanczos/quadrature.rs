@@ -96,7 +96,7 @@ impl<'a, O: Operator> Quadrature<'a, O> {
     fn estimate(mut self) -> Result<SpectralDensity> {
         let Self { probes, steps, seed, .. } = self;
         self.ranks
-            .agree(&format!("{probes} probes of seed {seed} and {steps} steps on {}", self.operator.description()))?;
+            .agree(&format!("{probes} probes of seed {seed} and {steps} steps on {}", self.operator.fingerprint()))?;
         let operator = Shared { operator: &self.operator, ranks: &self.ranks };
 
         let size = error::count("the size of the operator", self.operator.size(), usize::MAX)?;

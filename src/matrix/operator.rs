@@ -53,7 +53,7 @@ pub trait Operator {
     }
 
     /// What tells this operator from others. Processes that share its products must have the same.
-    fn description(&self) -> String {
+    fn fingerprint(&self) -> String {
         format!("an operator of size {}", self.size())
     }
 }
@@ -77,8 +77,8 @@ impl<T: Operator + ?Sized> Operator for &T {
         (**self).apply_share(vectors, share)
     }
 
-    fn description(&self) -> String {
-        (**self).description()
+    fn fingerprint(&self) -> String {
+        (**self).fingerprint()
     }
 
     fn pays_for_each_vector(&self) -> bool {

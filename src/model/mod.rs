@@ -1,6 +1,7 @@
 //! From σ to its equivalent model.
 
 mod coefficients;
+mod description;
 mod display;
 mod features;
 mod outliers;
@@ -10,6 +11,9 @@ mod tails;
 use std::sync::Arc;
 
 pub use coefficients::Coefficients;
+pub use description::Description;
+#[cfg(feature = "serde")]
+pub(crate) use description::Version;
 pub use features::{Dimensions, RowKernel};
 use ndarray::Array2;
 use outliers::Outliers;
@@ -52,6 +56,9 @@ pub fn equivalent_model(sigma: impl Fn(f64) -> f64) -> Result<EquivalentModel> {
 #[derive(Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct EquivalentModel {
+    #[cfg(feature = "serde")]
+    version: Version,
+    setting: Description,
     #[cfg_attr(feature = "serde", serde(flatten))]
     coefficients: Coefficients,
     law: Law,
@@ -88,6 +95,9 @@ impl EquivalentModel {
         coefficients.validate()?;
         let law = Law::point_mass(0.0)?.add_noise(coefficients.standard_deviation())?;
         Ok(Self {
+            #[cfg(feature = "serde")]
+            version: Version,
+            setting: Description::new("Wigner"),
             coefficients,
             law,
             outliers: Outliers::OfWigner,
@@ -194,6 +204,9 @@ impl EquivalentModel {
     /// This is what [`Setting::predict`](crate::setting::Setting::predict) returns.
     pub fn with_prediction(&self, law: Law, outliers: impl Fn(usize) -> Vec<f64> + Send + Sync + 'static) -> Self {
         Self {
+            #[cfg(feature = "serde")]
+            version: Version,
+            setting: Description::new("unnamed"),
             coefficients: self.coefficients,
             law,
             outliers: Outliers::OfSetting(Arc::new(outliers)),
@@ -202,6 +215,16 @@ impl EquivalentModel {
             row_kernel: None,
             blocks: None,
         }
+    }
+
+    /// Names the setting that this is the model of.
+    pub fn with_setting(self, setting: Description) -> Self {
+        Self { setting, ..self }
+    }
+
+    /// The setting that this is the model of.
+    pub fn setting(&self) -> &Description {
+        &self.setting
     }
 
     /// Marks this as the model of a matrix in blocks, with these coefficients in each pair of blocks.

@@ -13,6 +13,7 @@ use crate::error::{self, Error, Result};
 use crate::law::Law;
 use crate::linalg;
 use crate::matrix::{Symmetric, check_finite};
+use crate::model::Description;
 
 /// A covariance's eigenvalue may be this far below 0, relative to the greatest: the rounding of a product in `f32`.
 const COVARIANCE_ROUNDING: f64 = 1e-5;
@@ -198,6 +199,17 @@ impl Data {
 
     pub(crate) fn with_samples(&self, samples: usize) -> Self {
         Self { samples, ..self.clone() }
+    }
+
+    /// The description of a setting of this name on this data.
+    pub(super) fn describe(&self, setting: &str) -> Description {
+        let kind = match self.source {
+            Source::White(Length::Natural) => "Gaussian data",
+            Source::White(Length::Fixed) => "spherical data",
+            Source::Correlated(_) => "correlated data",
+            Source::Rows(_) => "given rows",
+        };
+        Description::new(&format!("{setting} of {kind}")).with("samples", self.samples).with("inputs", self.inputs)
     }
 
     /// The same random data with both dimensions multiplied by a factor.

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::law::Law;
 use crate::linalg::Precision;
 use crate::matrix::Symmetric;
-use crate::model::EquivalentModel;
+use crate::model::{Description, EquivalentModel};
 use crate::spectrum::Spectrum;
 
 /// A family of random inputs for σ, one for each size, with the spectrum that the principle predicts for it.
@@ -135,6 +135,11 @@ pub trait Setting: Sync + Erased {
         None
     }
 
+    /// The name and dimensions that exported models and reports carry. By default, those are its type and its size.
+    fn description(&self) -> Description {
+        Description::new(std::any::type_name::<Self>()).with("size", self.size())
+    }
+
     /// What about this setting is likely to break the equivalence. A report that refutes it quotes this.
     fn diagnosis(&self) -> Option<String> {
         None
@@ -151,7 +156,8 @@ pub trait Setting: Sync + Erased {
         Self: Sized,
     {
         let (entries, variance) = self.input_law();
-        self.predict(&EquivalentModel::with_input_law(sigma, &entries, variance)?, self.size())
+        let coefficients = EquivalentModel::with_input_law(sigma, &entries, variance)?;
+        Ok(self.predict(&coefficients, self.size())?.with_setting(self.description()))
     }
 
     /// The law of the bulk at the setting's own dimensions. By default it is the limit law.

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::law::Law;
 use crate::linalg::Precision;
 use crate::matrix::Symmetric;
-use crate::model::EquivalentModel;
+use crate::model::{Description, EquivalentModel};
 use crate::spectrum::Spectrum;
 
 type Sigma<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
@@ -120,6 +120,10 @@ macro_rules! forward_plain_methods {
 
         fn input_moments(&self, size: usize) -> Option<InputMoments> {
             (**self).input_moments(size)
+        }
+
+        fn description(&self) -> Description {
+            (**self).description()
         }
 
         fn diagnosis(&self) -> Option<String> {

@@ -12,7 +12,7 @@ use crate::error::{self, Result};
 use crate::law::Law;
 use crate::linalg::{self, Precision};
 use crate::matrix::Symmetric;
-use crate::model::EquivalentModel;
+use crate::model::{Description, EquivalentModel};
 
 /// X = O·diag(eigenvalues)·Oᵀ with a Haar O, and Y = σ(√N·X)/√N with a zero diagonal.
 ///
@@ -106,6 +106,10 @@ impl Invariant {
 }
 
 impl Setting for Invariant {
+    fn description(&self) -> Description {
+        Description::new("invariant").with("size", self.size)
+    }
+
     fn size(&self) -> usize {
         self.size
     }

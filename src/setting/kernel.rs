@@ -10,7 +10,7 @@ use crate::error::{self, Error, Result};
 use crate::law::Law;
 use crate::linalg::{self, Precision};
 use crate::matrix::Symmetric;
-use crate::model::EquivalentModel;
+use crate::model::{Description, EquivalentModel};
 
 /// The work of the rows' Gram matrix where they are square, in eigenproblem pairs.
 const GRAM_WORK: f64 = 0.25;
@@ -78,6 +78,10 @@ impl InnerProductKernel {
 }
 
 impl Setting for InnerProductKernel {
+    fn description(&self) -> Description {
+        self.data.describe("inner-product kernel")
+    }
+
     fn size(&self) -> usize {
         self.data.samples()
     }

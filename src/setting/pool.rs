@@ -34,9 +34,7 @@ impl Pool<'_> {
         let size = setting.size();
         #[expect(clippy::redundant_closure, reason = "a call through `&sigma` is not inlined, so not vectorised")]
         let trial = |precision, rng: &mut Stream| setting.sample_spectrum(|x| sigma(x), precision, rng);
-        self.trials
-            .ranks
-            .agree(&format!("a setting of size {size} and relative work {:.6}", setting.relative_work()))?;
+        self.trials.ranks.agree(&format!("{:?}", setting.description()))?;
         self.run(size, setting.footprint(size), &trial)
     }
 

@@ -8,7 +8,7 @@ use crate::error::{self, Result};
 use crate::law::Law;
 use crate::linalg::Precision;
 use crate::matrix::Symmetric;
-use crate::model::EquivalentModel;
+use crate::model::{Description, EquivalentModel};
 use crate::spectrum::Spectrum;
 
 /// The formula for the edge is used from this size, while each of its terms in 1/N is within this many times the scale of
@@ -23,6 +23,10 @@ const RARELY: f64 = 0.02;
 const MOST_DIAGONAL_SPREAD: f64 = 0.05;
 
 impl Setting for Wigner {
+    fn description(&self) -> Description {
+        Description::new(&format!("Wigner, {} entries", self.entries())).with("size", self.size())
+    }
+
     fn size(&self) -> usize {
         Wigner::size(self)
     }
@@ -39,10 +43,11 @@ impl Setting for Wigner {
         let model = EquivalentModel::with_entries(&sigma, self.entries())?;
         // The diagonal moves the outlier by O(1/√N) and nothing else, so one that has no mean is no error.
         let deviation = self.diagonal_variance().sqrt();
-        match self.entries().expectation(|x| sigma(deviation * x)) {
-            Ok(diagonal_mean) => model.with_diagonal_mean(diagonal_mean),
-            Err(_) => Ok(model),
-        }
+        let model = match self.entries().expectation(|x| sigma(deviation * x)) {
+            Ok(diagonal_mean) => model.with_diagonal_mean(diagonal_mean)?,
+            Err(_) => model,
+        };
+        Ok(model.with_setting(self.description()))
     }
 
     /// The diagonal's mean shifts the whole semicircle, and its variance widens it.
@@ -127,6 +132,10 @@ fn edge_by_formula(ensemble: &Wigner, sigma: &(dyn Fn(f64) -> f64 + Sync)) -> Re
 }
 
 impl Setting for Goe {
+    fn description(&self) -> Description {
+        Description::new("GOE").with("size", self.size())
+    }
+
     fn size(&self) -> usize {
         Goe::size(self)
     }

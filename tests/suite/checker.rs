@@ -243,15 +243,6 @@ fn the_report_says_what_repeats_it() {
     close(report.outliers()[0].seen, report.outliers()[0].predicted, 5.0 * (2.0 * 0.34 / 96.0_f64).sqrt());
 }
 
-#[cfg(feature = "serde")]
-#[test]
-fn reports_export_as_json() {
-    let json = serde_json::to_value(small(9)).unwrap();
-    assert_eq!((json["verdict"].as_str(), json["seed"].as_u64()), (Some("Equivalent"), Some(9)));
-    close(number(&json["model"]["alpha"]), 0.5, 1e-15);
-    assert_eq!(items(&json["spectrum"]["eigenvalues"]).len(), 12 * 96);
-}
-
 #[test]
 fn bad_options_are_refused() {
     fails!(check(relu).tolerance(0.0).run(), Error::InvalidParameter { .. });

@@ -32,6 +32,8 @@ mod profiles;
 mod settings;
 mod snapshots;
 mod spectra;
+#[cfg(feature = "serde")]
+mod storage;
 mod stress;
 mod tracy_widom;
 mod verdicts;

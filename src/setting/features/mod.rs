@@ -22,7 +22,7 @@ use crate::error::{self, Error, Result};
 use crate::law::Law;
 use crate::linalg::{self, Precision};
 use crate::matrix::Symmetric;
-use crate::model::EquivalentModel;
+use crate::model::{Description, EquivalentModel};
 
 /// The work of a trial's parts, in pairs of eigenproblems of the smaller Gram matrix, where all dimensions are equal.
 /// They were timed near a size of 512. Each grows in proportion to its dimensions.
@@ -187,6 +187,10 @@ pub(crate) fn preactivations(left: &Array2<f64>, right: &Array2<f64>, inputs: us
 }
 
 impl Setting for RandomFeatures {
+    fn description(&self) -> Description {
+        self.data.describe("random features").with("width", self.width).with("size", self.size())
+    }
+
     fn size(&self) -> usize {
         self.shape().size
     }
@@ -262,10 +266,11 @@ impl Setting for RandomFeatures {
 
     fn equivalent_model(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<EquivalentModel> {
         let coefficients = EquivalentModel::with_input_variance(&sigma, self.data.mean_square())?;
-        match self.theory() {
-            Theory::Drawn(_) => self.predict(&coefficients, self.size()),
-            Theory::Given(theory) => theory.model(&coefficients, &sigma),
-        }
+        let model = match self.theory() {
+            Theory::Drawn(_) => self.predict(&coefficients, self.size())?,
+            Theory::Given(theory) => theory.model(&coefficients, &sigma)?,
+        };
+        Ok(model.with_setting(self.description()))
     }
 
     /// For random data it draws the rows of the factor's shorter side a few times, and takes their exact kernels. That

@@ -29,7 +29,7 @@ use crate::error::{self, Error, Result};
 use crate::law::Law;
 use crate::linalg;
 use crate::matrix::Symmetric;
-use crate::model::EquivalentModel;
+use crate::model::{Description, EquivalentModel};
 use crate::sigma::SyncBatch;
 
 /// The work of a trial's parts where all dimensions are equal, relative to a trial on a Wigner matrix.
@@ -198,6 +198,11 @@ impl Network {
         Ok(coefficients.with_prediction(spectrum.bulk.clone(), spectrum.outliers()))
     }
 
+    fn describe(&self, kernel: &str) -> Description {
+        let with_width = |description: Description, layer: &Layer| description.with("width", layer.width);
+        self.layers.iter().fold(self.data.describe(kernel), with_width)
+    }
+
     /// The dimension of the data and of each layer, over the number of samples.
     fn shares(&self) -> Vec<f64> {
         let widths = std::iter::once(self.data.inputs()).chain(self.layers.iter().map(|layer| layer.width));
@@ -206,6 +211,10 @@ impl Network {
 }
 
 impl Setting for Network {
+    fn description(&self) -> Description {
+        self.describe("conjugate kernel")
+    }
+
     fn size(&self) -> usize {
         self.data.samples()
     }
@@ -241,15 +250,16 @@ impl Setting for Network {
     }
 
     fn equivalent_model(&self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<EquivalentModel> {
-        if let Some((features, scaled)) = self.as_features(&sigma)? {
-            return features.equivalent_model(scaled);
-        }
-        if self.data.rows().is_some() {
-            return self.model_from_draws(&sigma, &self.data);
-        }
-        self.refuse_few_directions()?;
-        let limit = Limit::new(self, &sigma, &[])?;
-        self.model(&sigma, &limit, limit.conjugate_kernel()?)
+        let model = if let Some((features, scaled)) = self.as_features(&sigma)? {
+            features.equivalent_model(scaled)?
+        } else if self.data.rows().is_some() {
+            self.model_from_draws(&sigma, &self.data)?
+        } else {
+            self.refuse_few_directions()?;
+            let limit = Limit::new(self, &sigma, &[])?;
+            self.model(&sigma, &limit, limit.conjugate_kernel()?)?
+        };
+        Ok(model.with_setting(self.description()))
     }
 
     /// It draws the data and all layers but the last a few times, and takes the last layer's exact kernel.

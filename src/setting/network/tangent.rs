@@ -11,7 +11,7 @@ use crate::error::{self, Error, Result};
 use crate::law::Law;
 use crate::linalg;
 use crate::matrix::Symmetric;
-use crate::model::EquivalentModel;
+use crate::model::{Description, EquivalentModel};
 use crate::setting::{Convergence, Setting};
 use crate::sigma::SyncBatch;
 
@@ -67,6 +67,10 @@ impl TangentKernel {
 }
 
 impl Setting for TangentKernel {
+    fn description(&self) -> Description {
+        self.network.describe("tangent kernel")
+    }
+
     fn size(&self) -> usize {
         self.network.size()
     }
@@ -101,7 +105,8 @@ impl Setting for TangentKernel {
         {
             check_derivative(layer.sigma(&sigma), derivative, deviation)?;
         }
-        self.network.model(&sigma, &limit, limit.tangent_kernel(&self.readout)?)
+        let model = self.network.model(&sigma, &limit, limit.tangent_kernel(&self.readout)?)?;
+        Ok(model.with_setting(self.description()))
     }
 
     fn finite_law(&self, _: impl Fn(f64) -> f64 + Sync) -> Result<Law> {

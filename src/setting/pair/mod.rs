@@ -27,7 +27,7 @@ use crate::error::{self, Result};
 use crate::law::Law;
 use crate::linalg;
 use crate::matrix::Symmetric;
-use crate::model::EquivalentModel;
+use crate::model::{Description, EquivalentModel};
 use crate::spectrum::Spectrum;
 
 /// Two independent invariant matrices X₁ and X₂, and Y = σ(√N·X₁, √N·X₂)/√N with a zero diagonal.
@@ -199,7 +199,9 @@ impl Pair {
     }
 
     pub(crate) fn model_of(&self, parts: &Parts) -> Result<PairModel> {
-        self.model_at(parts, self.size())
+        let model = self.model_at(parts, self.size())?;
+        let combined = model.combined.with_setting(Description::new("pair").with("size", self.size()));
+        Ok(PairModel { combined, ..model })
     }
 
     /// The model for the spectra as they are resampled at a size.

@@ -25,7 +25,7 @@ use crate::ensemble::Entries;
 use crate::error::{self, Error, Result};
 use crate::law::Law;
 use crate::matrix::Symmetric;
-use crate::model::EquivalentModel;
+use crate::model::{Description, EquivalentModel};
 
 /// The most blocks. The law takes a few thousand solves of that many equations.
 const MAX_BLOCKS: usize = 1000;
@@ -185,6 +185,10 @@ impl Profile {
 }
 
 impl Setting for Profile {
+    fn description(&self) -> Description {
+        Description::new("profile").with("size", self.size).with("blocks", self.shares.len())
+    }
+
     fn size(&self) -> usize {
         self.size
     }
@@ -239,6 +243,7 @@ impl Setting for Profile {
         Ok(blocks
             .averaged(&self.shares)?
             .with_prediction(law, outliers)
+            .with_setting(self.description())
             .with_blocks(blocks.0.map(|block| block.coefficients)))
     }
 

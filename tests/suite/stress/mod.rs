@@ -8,6 +8,7 @@ mod draws;
 mod ensembles;
 mod functions;
 mod laws;
+mod learners;
 mod matrices;
 mod settings;
 mod soundness;
@@ -16,11 +17,14 @@ mod tally;
 use gep::activation::relu;
 use gep::hermite::Expansion;
 use gep::lanczos::SpectralDensity;
+use gep::learning::Learner;
 use gep::prelude::*;
-use gep::setting::{Data, InnerProductKernel, Invariant, RandomFeatures, Spiked};
+use gep::setting::{
+    Data, InnerProductKernel, Invariant, Network, Pair, PairModel, Profile, RandomFeatures, Spiked, TangentKernel,
+};
 use gep::{
-    Coefficients, Entries, EquivalentModel, Error, Goe, Haar, Law, MAX_SIZE, Report, Spectrum, Streamed, Symmetric,
-    Wigner,
+    Coefficients, Description, Entries, EquivalentModel, Error, Goe, Haar, Law, MAX_SIZE, Report, Spectrum, Streamed,
+    Symmetric, TracyWidom, Wigner,
 };
 
 use crate::common::*;
@@ -33,6 +37,7 @@ fn public_types_are_debug_clone_send_and_sync() {
     holds::<(Error, Law, Spectrum, Symmetric, Coefficients, EquivalentModel, Report, Expansion, SpectralDensity)>();
     holds::<(Entries, Wigner, Haar, Streamed<fn(f64) -> f64>)>();
     holds::<(Data, Invariant, InnerProductKernel, RandomFeatures, Spiked)>();
+    holds::<(Network, TangentKernel, Profile, Pair, PairModel, Learner, TracyWidom, Description)>();
 }
 
 #[test]

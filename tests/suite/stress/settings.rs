@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use gep::activation::{relu, tanh};
+use gep::activation::{relu, step, tanh};
 use gep::ndarray::array;
 use gep::prelude::*;
-use gep::setting::{Data, InnerProductKernel, Invariant, RandomFeatures, Ridge, Side};
-use gep::{Coefficients, Entries, EquivalentModel, Goe, MAX_SIZE, Wigner};
+use gep::setting::{Data, InnerProductKernel, Invariant, Layer, Network, Pair, Profile, RandomFeatures, Ridge, Side};
+use gep::{Coefficients, Entries, EquivalentModel, Goe, MAX_SIZE, Precision, Wigner};
 use proptest::array::{uniform2, uniform3};
 use proptest::prelude::{Strategy, prop_compose};
 use proptest::sample::select;
@@ -46,6 +46,13 @@ enum FiniteEffects {
     Unknown,
 }
 
+/// Whether a setting has a Gaussian twin.
+#[derive(Clone, Copy, PartialEq)]
+enum Twin {
+    Exists,
+    Refused,
+}
+
 fn side() -> impl Strategy<Value = Side> {
     select(&[Side::Samples, Side::Features])
 }
@@ -64,7 +71,7 @@ fn boxed(setting: impl Setting + 'static, request: &Request) -> Box<dyn Setting>
 }
 
 /// The calls that every setting takes, at its own size.
-fn exercise_own_size(tally: Tally, setting: &impl Setting, request: &Request) {
+fn exercise_own_size(tally: Tally, setting: &impl Setting, twin: Twin, request: &Request) {
     let sigma = |x| request.scale * relu(x);
     assert_sound_matrix(tally, setting.sample_nonlinear(sigma, &mut rng(0)));
     assert_sound_matrix(tally, setting.sample_at(sigma, setting.size(), &mut rng(0)));
@@ -74,10 +81,16 @@ fn exercise_own_size(tally: Tally, setting: &impl Setting, request: &Request) {
         assert_sound_spectrum(spectrum, request.trials * setting.size());
     }
 
+    if let Some(single) = tally.ok(setting.sample_spectrum(sigma, Precision::Single, &mut rng(0))) {
+        assert_sound_spectrum(&single, setting.size());
+    }
+
     let Some(model) = tally.ok(setting.equivalent_model(sigma)) else { return };
     assert_sound_law(&model.law(), request.scale, 1.0);
     assert_sound_outliers(tally, &model, setting.size());
-    assert_sound_matrix(tally, setting.sample_twin(&model, &mut rng(0)));
+    if twin == Twin::Exists {
+        assert_sound_matrix(tally, setting.sample_twin(&model, &mut rng(0)));
+    }
 
     tally.often(spectrum.is_some());
     if let Some(spectrum) = &spectrum {
@@ -119,7 +132,7 @@ fn exercise_symmetric(
     let Some(setting) = tally.ok(setting) else { return };
     let setting = boxed(setting, request);
 
-    exercise_own_size(tally, &setting, request);
+    exercise_own_size(tally, &setting, Twin::Exists, request);
     exercise_limit(tally, &setting, effects, request);
     assert!(setting.sample_features(tanh, &mut rng(0)).is_err());
 }
@@ -136,7 +149,7 @@ fn exercise_features(
     let samples = data.samples();
     let setting = boxed(tally.ok(RandomFeatures::new(data, width))?.with_side(side), request);
 
-    exercise_own_size(tally, &setting, request);
+    exercise_own_size(tally, &setting, Twin::Exists, request);
     if let Some(features) = tally.ok(setting.sample_features(|x| request.scale * tanh(x), &mut rng(0))) {
         assert_eq!(features.dim(), (samples, width));
         assert!(features.iter().all(|entry| entry.is_finite()), "{features}");
@@ -227,5 +240,46 @@ fn ridge_regression() {
         for risk in risks.into_iter().flatten() {
             assert!(risk.test_error() >= 0.0 && risk.training_error() >= 0.0, "{risk:?}");
         }
+    });
+}
+
+#[test]
+fn networks() {
+    let variances = (parameter(0.5..2.0), parameter(0.0..1.0));
+    stress(CASES, (size(), size(), variances, request()), |tally, (samples, width, (weight, bias), request)| {
+        let layer = Layer::new(width).weight_variance(weight).bias_variance(bias);
+        let network = Data::gaussian(samples, 7).and_then(|data| Network::new(data, [layer]));
+        let Some(network) = tally.ok(network) else { return };
+        exercise_own_size(tally.of("conjugate"), &network, Twin::Refused, &request);
+
+        let scale = request.scale;
+        let tangent = network.tangent_kernel(move |x| scale * step(x), Layer::new(1)).unwrap();
+        exercise_own_size(tally.of("tangent"), &tangent, Twin::Refused, &request);
+    });
+}
+
+#[test]
+fn profiles() {
+    let numbers = (parameter(0.1..1.0), parameter(-1.0..1.0), parameter(0.5..2.0));
+    stress(2 * CASES, (size(), numbers, request()), |tally, (size, (share, mean, deviation), request)| {
+        let means = array![[mean, 0.0], [0.0, 0.5]];
+        let deviations = array![[1.0, deviation], [deviation, 0.5]];
+        let Some(profile) = tally.ok(Profile::new(size, &[share, 1.0], &means, &deviations)) else { return };
+        exercise_own_size(tally, &profile, Twin::Exists, &request);
+    });
+}
+
+#[test]
+fn pairs() {
+    stress(CASES / 2, (uniform2(parameter(-2.0..2.0)), hostile()), |tally, (eigenvalues, scale)| {
+        let first = Invariant::new(&eigenvalues.repeat(4));
+        let Some(pair) = tally.ok(first.and_then(|first| Pair::new(first, Goe::new(8)?))) else { return };
+        let sigma = |x: f64, y: f64| scale * (x + tanh(y));
+        assert_sound_matrix(tally, pair.sample_nonlinear(sigma, &mut rng(0)));
+
+        let Some(model) = tally.ok(pair.equivalent_model(sigma)) else { return };
+        assert_sound_law(&model.law(), scale, 1.0);
+        assert_sound_outliers(tally, &model, 8);
+        assert_sound_matrix(tally, pair.sample_twin(&model, &mut rng(0)));
     });
 }
