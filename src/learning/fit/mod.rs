@@ -3,9 +3,11 @@
 //! The features are first scaled and centred ([`design`]). The square loss then needs one linear system ([`square`]).
 //! The other losses need a sequence of them, which [`space`] solves in the smaller of the two dimensions. Newton's
 //! method drives that sequence for the logistic loss ([`logistic`]), and an interior-point method for the hinge and
-//! Huber's loss ([`piecewise`], [`interior`] and [`ties`]).
+//! Huber's loss ([`piecewise`], [`interior`] and [`ties`]). Before that, a smooth loss is tried by conjugate
+//! [`gradients`], which need no linear system.
 
 mod design;
+mod gradients;
 mod interior;
 mod least_squares;
 mod logistic;
@@ -62,13 +64,9 @@ pub(super) fn fit(features: &Array2<f64>, labels: &Array2<f64>, objective: Objec
     let scaled_penalty = objective.penalty / design.unit() / design.unit();
     let penalty = scaled_penalty.min(LARGEST_PENALTY);
 
-    let mut fit = match objective.loss {
-        Loss::Square => square::fit(&design, labels, penalty)?,
-        Loss::Logistic => by_columns(&design, labels, |space, labels| logistic::fit(space, labels, penalty))?,
-        Loss::Hinge => by_columns(&design, labels, |space, labels| piecewise::hinge(space, labels, penalty))?,
-        Loss::Huber { threshold } => {
-            by_columns(&design, labels, |space, labels| piecewise::huber(space, labels, threshold, penalty))?
-        }
+    let mut fit = match gradients::fit(&design, labels, objective.loss, penalty) {
+        Some(fit) => fit,
+        None => by_linear_systems(&design, labels, objective.loss, penalty)?,
     };
 
     // Back to the features as they were given.
@@ -84,6 +82,17 @@ pub(super) fn fit(features: &Array2<f64>, labels: &Array2<f64>, objective: Objec
         return Err(Error::Overflow { name: "a weight of the fit" });
     }
     Ok(fit)
+}
+
+fn by_linear_systems(design: &Design, labels: &Array2<f64>, loss: Loss, penalty: f64) -> Result<Fit> {
+    match loss {
+        Loss::Square => square::fit(design, labels, penalty),
+        Loss::Logistic => by_columns(design, labels, |space, labels| logistic::fit(space, labels, penalty)),
+        Loss::Hinge => by_columns(design, labels, |space, labels| piecewise::hinge(space, labels, penalty)),
+        Loss::Huber { threshold } => {
+            by_columns(design, labels, |space, labels| piecewise::huber(space, labels, threshold, penalty))
+        }
+    }
 }
 
 impl Fit {

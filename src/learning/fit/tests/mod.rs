@@ -1,5 +1,6 @@
 //! Fits against stored answers, known answers, and the conditions of an optimum.
 
+mod agreement;
 mod known;
 mod optimality;
 mod random;
