@@ -56,44 +56,73 @@ impl Part<'_, '_> {
         sum
     }
 
-    /// Adds the terms of the `WIDTH` columns from `start`, and of their mirror images, to each product.
+    /// Adds the terms of the `WIDTH` columns from `start`, and of their mirror images, to two products at a time.
     #[inline(always)]
     fn add_columns<S: Simd, const WIDTH: usize>(self, simd: S, start: usize, y: &mut [f64]) {
         let size = self.matrix.nrows();
         let columns: [&[f64]; WIDTH] =
             array::from_fn(|c| &self.matrix.column(start + c).to_slice().expect("columns are contiguous")[start..]);
-        for (x, y) in self.x.chunks_exact(size).zip(y.chunks_exact_mut(size)) {
-            Self::add_to_one(simd, columns, &x[start..], &mut y[start..]);
+        for (x, y) in self.x.chunks(2 * size).zip(y.chunks_mut(2 * size)) {
+            let (x, second_x) = x.split_at(size);
+            let (y, second_y) = y.split_at_mut(size);
+            if second_x.is_empty() {
+                add_terms(simd, columns, [&x[start..]], [&mut y[start..]]);
+            } else {
+                add_terms(simd, columns, [&x[start..], &second_x[start..]], [&mut y[start..], &mut second_y[start..]]);
+            }
+        }
+    }
+}
+
+/// Adds the terms of some `columns` to `COUNT` products. All slices start at the top of the diagonal block.
+#[inline(always)]
+fn add_terms<S: Simd, const WIDTH: usize, const COUNT: usize>(
+    simd: S,
+    columns: [&[f64]; WIDTH],
+    xs: [&[f64]; COUNT],
+    mut ys: [&mut [f64]; COUNT],
+) {
+    // The rows below the diagonal block, a register at a time.
+    let rows = xs[0].len();
+    let (registers, left_over) = S::as_simd_f64s(&xs[0][WIDTH..]);
+    let count = registers.len();
+    let mut entries: [&[S::f64s]; WIDTH] = [&[]; WIDTH];
+    let mut x_registers: [&[S::f64s]; COUNT] = [&[]; COUNT];
+    let mut y_registers: [&mut [S::f64s]; COUNT] = array::from_fn(|_| &mut [] as &mut [_]);
+    let mut sums = [[simd.splat_f64s(0.0); WIDTH]; COUNT];
+    let mut weights = sums;
+    for c in 0..WIDTH {
+        entries[c] = &S::as_simd_f64s(&columns[c][WIDTH..]).0[..count];
+    }
+    for (v, y) in ys.iter_mut().enumerate() {
+        x_registers[v] = &S::as_simd_f64s(&xs[v][WIDTH..]).0[..count];
+        y_registers[v] = &mut S::as_mut_simd_f64s(&mut y[WIDTH..]).0[..count];
+        for c in 0..WIDTH {
+            weights[v][c] = simd.splat_f64s(xs[v][c]);
         }
     }
 
-    /// The same for one vector. The `columns` and both vectors start at the top of the diagonal block.
-    #[inline(always)]
-    fn add_to_one<S: Simd, const WIDTH: usize>(simd: S, columns: [&[f64]; WIDTH], x: &[f64], y: &mut [f64]) {
-        // The rows below the diagonal block, a register at a time.
-        let (x_registers, x_left_over) = S::as_simd_f64s(&x[WIDTH..]);
-        let count = x_registers.len();
-        let y_registers = &mut S::as_mut_simd_f64s(&mut y[WIDTH..]).0[..count];
-        let mut entries: [&[S::f64s]; WIDTH] = [&[]; WIDTH];
-        let mut sums = [simd.splat_f64s(0.0); WIDTH];
-        let mut weights = sums;
+    for i in 0..count {
+        let mut loaded = weights[0];
         for c in 0..WIDTH {
-            entries[c] = &S::as_simd_f64s(&columns[c][WIDTH..]).0[..count];
-            weights[c] = simd.splat_f64s(x[c]);
+            loaded[c] = entries[c][i];
         }
-        for i in 0..count {
-            let mut total = y_registers[i];
+        for v in 0..COUNT {
+            let x = x_registers[v][i];
+            let mut total = y_registers[v][i];
             for c in 0..WIDTH {
-                total = simd.mul_add_e_f64s(entries[c][i], weights[c], total);
-                sums[c] = simd.mul_add_e_f64s(entries[c][i], x_registers[i], sums[c]);
+                total = simd.mul_add_e_f64s(loaded[c], weights[v][c], total);
+                sums[v][c] = simd.mul_add_e_f64s(loaded[c], x, sums[v][c]);
             }
-            y_registers[i] = total;
+            y_registers[v][i] = total;
         }
+    }
 
-        // The diagonal block, and the last rows that fill no register.
+    // The diagonal block, and the last rows that fill no register.
+    for (v, (x, y)) in xs.into_iter().zip(ys).enumerate() {
         for (c, column) in columns.into_iter().enumerate() {
-            let mut sum = simd.reduce_sum_f64s(sums[c]) + column[c] * x[c];
-            for i in (c + 1..WIDTH).chain(x.len() - x_left_over.len()..x.len()) {
+            let mut sum = simd.reduce_sum_f64s(sums[v][c]) + column[c] * x[c];
+            for i in (c + 1..WIDTH).chain(rows - left_over.len()..rows) {
                 y[i] += column[i] * x[c];
                 sum += column[i] * x[i];
             }

@@ -15,7 +15,7 @@ mod series;
 mod sums;
 mod table;
 
-use ndarray::{Array1, Array2, ArrayView1, Axis, concatenate};
+use ndarray::{Array1, Array2, ArrayView1, Axis, aview_mut1, concatenate};
 use rayon::prelude::*;
 
 use crate::error::{self, Result};
@@ -35,7 +35,7 @@ type Sigma<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
 /// Φ for the rows of `data`.
 pub(crate) fn expected_kernel(data: &Array2<f64>, sigma: &(dyn Fn(f64) -> f64 + Sync)) -> Result<Symmetric> {
     linalg::check_shape(data.nrows(), data.nrows())?;
-    let rows = Rows::new(linalg::copy(data)?);
+    let rows = Rows::new(data)?;
     let mut kernel = linalg::lower_gram(rows.directions.view())?;
 
     let size = kernel.nrows();
@@ -56,7 +56,7 @@ pub(crate) struct CrossKernel {
 /// Φ between `new` and `known` rows, which have as many inputs.
 pub(crate) fn cross_kernel(new: &Array2<f64>, known: &Array2<f64>, sigma: Sigma) -> Result<CrossKernel> {
     let count = new.nrows();
-    let rows = Rows::new(linalg::copy(&concatenate![Axis(0), *new, *known])?);
+    let rows = Rows::new(&concatenate![Axis(0), *new, *known])?;
     let (new_directions, known_directions) = rows.directions.view().split_at(Axis(0), count);
     let mut between = linalg::product(new_directions, known_directions.t())?;
 
@@ -72,18 +72,20 @@ struct Rows {
 }
 
 impl Rows {
-    /// From a row-major array.
-    fn new(mut directions: Array2<f64>) -> Self {
-        let inputs = directions.ncols();
-        let mut scales = Vec::with_capacity(directions.nrows());
-        for row in linalg::flat_mut(&mut directions).chunks_mut(inputs) {
-            let length = linalg::norm(row);
+    fn new(data: &Array2<f64>) -> Result<Self> {
+        let inputs = data.ncols();
+        let mut directions = linalg::zeros(data.nrows(), inputs)?;
+        let split = |(direction, row): (&mut [f64], ArrayView1<f64>)| {
+            aview_mut1(direction).assign(&row);
+            let length = linalg::norm(direction);
             if length > 0.0 {
-                linalg::divide(row, length);
+                linalg::divide(direction, length);
             }
-            scales.push(length / (inputs as f64).sqrt());
-        }
-        Self { directions, scales }
+            length / (inputs as f64).sqrt()
+        };
+        let rows = linalg::flat_mut(&mut directions).par_chunks_mut(inputs).zip(data.axis_iter(Axis(0)));
+        let scales = rows.with_min_len(TILE).map(split).collect();
+        Ok(Self { directions, scales })
     }
 
     /// Turns cosines into entries of Φ, and returns the diagonal entries of the rows that `cosines` has.
