@@ -1,6 +1,10 @@
 //! The crate beside its Python peers, in one run. `benches/compare/run` starts it.
 
+mod learners;
+mod matrices;
 mod peer;
+mod row;
+mod settings;
 
 use std::time::Instant;
 
@@ -208,5 +212,8 @@ fn main() -> Result<()> {
     coefficients(peer, "`f64::tanh`", "tanh", f64::tanh)?;
     coefficients(peer, "relu", "relu", relu)?;
     logistic_curves(peer)?;
+    matrices::run(peer)?;
+    settings::run(peer)?;
+    learners::run(peer)?;
     yardsticks(peer)
 }

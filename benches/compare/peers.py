@@ -29,6 +29,9 @@ from threadpoolctl import ThreadpoolController, threadpool_limits
 Array = NDArray[np.float64]
 Variants = dict[str, Callable[[], Any]]
 
+# A round ends early after this long, so that a slow peer need not make as many calls as we do.
+ROUND_SECONDS = 0.5
+
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "tanh": lambda x: np.tanh(x, out=x),
     "relu": lambda x: np.maximum(x, 0, out=x),
@@ -214,9 +217,12 @@ def logistic_curve(inputs: int, width: int, counts: list[int], penalty: float, t
 def measure(run: Callable[[], Any], threads: int, calls: int) -> tuple[float, Any]:
     with ThreadpoolController().limit(limits=threads, user_api="blas"):
         start = time.perf_counter()
-        for _ in range(calls):
+        result = run()
+        made = 1
+        while made < calls and time.perf_counter() - start < ROUND_SECONDS:
             result = run()
-        return (time.perf_counter() - start) / calls, result
+            made += 1
+        return (time.perf_counter() - start) / made, result
 
 
 def main() -> None:
@@ -224,6 +230,9 @@ def main() -> None:
     by_name: dict[str, Any] = {job.__name__: job for job in [*jobs, mkl, logistic_curve]}
     kernels = {f"{blas['version']} ({blas['architecture']})" for blas in ThreadpoolController().info()}
     print(f"NumPy {np.__version__}, SciPy {scipy.__version__}, OpenBLAS {', '.join(sorted(kernels))}", flush=True)
+    sys.modules["peers"] = sys.modules[__name__]  # The other jobs' modules share this one's processes.
+    for module in ("matrices", "settings", "learners"):
+        by_name |= {job.__name__: job for job in importlib.import_module(module).JOBS}
     processes()  # Forking is safe only before MKL has started its threads.
     previous = ""
     for line in sys.stdin:
