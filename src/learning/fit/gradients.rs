@@ -24,7 +24,8 @@ const LEAST_BUDGET: usize = 80;
 const REVIEW: usize = 10;
 /// A line search ends where the slope is within this share of the slope at its start. Conjugacy needs a close one.
 const FLAT_SLOPE: f64 = 0.01;
-const MAX_TRIALS: usize = 12;
+/// The trials of a line search.
+const MAX_TRIALS: usize = 30;
 
 /// The fits of all columns, unless that takes too many steps or the loss is not smooth.
 pub(super) fn fit(design: &Design, labels: &Array2<f64>, loss: Loss, penalty: f64) -> Option<Fit> {
@@ -152,6 +153,8 @@ impl<'a, F: Fn(f64, f64) -> f64> Problem<'a, F> {
 
         // No loss has a curvature above 1, so the first length is never too long.
         let mut length = descent / (line.changes.dot(line.changes) + stiffness);
+        let mut too_short = 0.0;
+        let mut too_long = f64::INFINITY;
         let mut last_length = 0.0;
         let mut last_slope = -descent;
         for _ in 0..MAX_TRIALS {
@@ -159,7 +162,15 @@ impl<'a, F: Fn(f64, f64) -> f64> Problem<'a, F> {
             if slope.abs() <= FLAT_SLOPE * descent {
                 return Some(length);
             }
-            let next = length - slope * (length - last_length) / (slope - last_slope);
+            if slope < 0.0 {
+                too_short = length;
+            } else {
+                too_long = length;
+            }
+
+            // Where the loss is nearly linear, a secant can leave the range that is left, which is then halved.
+            let secant = length - slope * (length - last_length) / (slope - last_slope);
+            let next = if too_short < secant && secant < too_long { secant } else { too_short.midpoint(too_long) };
             last_length = std::mem::replace(&mut length, next);
             last_slope = slope;
         }

@@ -11,7 +11,7 @@ use crate::learning::fit::{Design, by_linear_systems, gradients};
 fn gradients_solve_well_conditioned_problems_and_leave_the_others() {
     let rng = &mut ChaCha8Rng::seed_from_u64(1);
     for (samples, width) in [(600, 100), (100, 600)] {
-        for loss in [Loss::Logistic, Loss::Huber { threshold: 1.0 }] {
+        for loss in [Loss::Logistic, Loss::Huber { threshold: 1.0 }, Loss::Huber { threshold: 0.7 }] {
             for has_intercept in [false, true] {
                 let features = Features::Gaussian.draw(samples, width, rng);
                 let labels = Labels::Noisy.draw(&features, rng).signum().insert_axis(Axis(1));
