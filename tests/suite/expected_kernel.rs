@@ -174,6 +174,16 @@ fn nearly_parallel_pairs_take_no_calls_of_their_own() {
 }
 
 #[test]
+fn repeated_rows_repeat_their_entries() {
+    let rows = (normal_rows(150, 8) + 0.7).select(Axis(0), &(0..150).chain(0..50).collect::<Vec<_>>());
+    let kernel = features(&rows, 1).expected_kernel(function("relu")).unwrap();
+    let kernel = kernel.view();
+    for ((i, j), &entry) in kernel.indexed_iter().filter(|((i, _), _)| *i < 50) {
+        close(entry, kernel[[150 + i, j]], 4.0 * f64::EPSILON * (kernel[[i, i]] * kernel[[j, j]]).sqrt());
+    }
+}
+
+#[test]
 fn proportional_rows_keep_their_null_space() {
     // ReLU is homogeneous, so the features of the first three rows are proportional.
     let rows = array![[1.0, 2.0], [0.3, 0.6], [7.0, 14.0], [1.0, 2.1]];

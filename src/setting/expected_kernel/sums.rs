@@ -1,10 +1,13 @@
 //! Mehler's series of one row with many others, side by side.
 
-use super::series::{Profile, TARGET};
+use super::series::Profile;
 use crate::linalg::vectorized;
 
 /// The rows in a [`Tile`]. Their sums fill eight of the widest registers, which keeps the processor from waiting.
 pub(super) const TILE: usize = 64;
+/// Terms that add less than this are left out. It is below rounding, so that an entry does not depend on the others in
+/// its tile: a fit without a penalty would take any difference between repeated rows for a feature.
+const NEGLIGIBLE: f64 = f64::EPSILON / 4.0;
 
 /// The profiles of up to [`TILE`] rows, degree by degree. Missing rows and terms are zeros.
 pub(super) struct Tile {
@@ -49,14 +52,14 @@ impl Tile {
         )
     }
 
-    /// The terms that reach [`TARGET`] wherever |cosine| is at most `closest`, or all that there are.
+    /// The terms that are not [`NEGLIGIBLE`] where |cosine| is at most `closest`.
     fn terms_needed(&self, profile: &Profile, closest: f64) -> usize {
         let mut count = 0;
         let mut squared_power = 1.0;
         for (term, tail) in profile.terms.iter().zip(&self.tails) {
             count += 1;
             squared_power *= closest * closest;
-            if term.tail * tail * squared_power <= TARGET * TARGET {
+            if term.tail * tail * squared_power <= NEGLIGIBLE * NEGLIGIBLE {
                 break;
             }
         }
