@@ -125,7 +125,7 @@ def network_density(depth: int, bias_variance: float, points: list[float]) -> Va
             variances = outputs**2 @ weights - means**2
             linear = (outputs @ (weights * noises)) ** 2
             layers.append((linear / own, variances - linear))
-            common, own = shares @ means**2, shares @ variances
+            common, own = float(shares @ means**2), float(shares @ variances)
 
         def sweep(unknowns: Complex, z: Complex) -> Complex:
             transform = unknowns[..., 0]
