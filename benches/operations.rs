@@ -1,4 +1,4 @@
-//! Every public operation on a small and a large input: `cargo bench --bench operations`.
+//! The main operations on a small and a large input: `cargo bench --bench operations`.
 
 use std::hint::black_box;
 use std::time::Duration;
