@@ -11,18 +11,41 @@
 //! # Ok::<(), gep::Error>(())
 //! ```
 //!
+//! The [`manual`] has the [conventions](manual::conventions), the [theory](manual::theory), the measured
+//! [accuracy](manual::accuracy), and [five well-known results](manual::recipes) in a few lines each.
+//!
+//! # Main calls
+//!
 //! | To | Start at |
 //! |---|---|
 //! | get the model of σ | [`equivalent_model`], [`hermite::Expansion`], [`activation`] |
-//! | draw matrices and apply σ | [`Goe`], [`Wigner`], [`Symmetric`], [`simulate()`] |
-//! | measure a spectrum | [`Spectrum`], [`moments`], [`lanczos`] |
-//! | compute with limit laws | [`law`] |
-//! | go beyond Wigner matrices | [`setting`] |
-//! | predict the errors of a regression or a classifier | [`learning`] |
-//! | tell signal from noise | [`setting::TopEigenvalue`], [`TracyWidom`] |
-//! | get a verdict | [`check()`], [`experiment`] |
+//! | draw matrices and apply σ | [`simulate()`], [`Symmetric::entrywise_scaled`] |
+//! | measure a spectrum | [`Symmetric::spectrum`], [`moments`], [`lanczos`] |
+//! | predict a spectrum at your own size | [`Setting::finite_law`](setting::Setting::finite_law) |
+//! | tell signal from noise | [`Setting::top_eigenvalue`](setting::Setting::top_eigenvalue) |
+//! | predict the errors of a regression or a classifier | [`Learner::predict`](learning::Learner::predict) |
+//! | get a verdict | [`check()`] |
 //!
-//! The folder `docs` has the conventions, the theory and the measured figures.
+//! # Main types
+//!
+//! | Type | What it is |
+//! |---|---|
+//! | [`EquivalentModel`] | σ's mean, α and β, with the law and the outliers that follow |
+//! | [`Law`] | a limit law, with the maps of free probability |
+//! | [`Symmetric`], [`Spectrum`] | a real matrix, and the eigenvalues of one or of many |
+//! | [`Setting`](setting::Setting) | what σ is applied to: it draws the matrix and predicts its spectrum |
+//! | [`Goe`], [`Wigner`], [`Profile`](setting::Profile) | settings with independent entries |
+//! | [`Invariant`](setting::Invariant), [`Pair`](setting::Pair) | one or two randomly rotated matrices with given spectra |
+//! | [`InnerProductKernel`](setting::InnerProductKernel), [`RandomFeatures`](setting::RandomFeatures), [`Network`](setting::Network) | settings built on [`Data`](setting::Data) |
+//! | [`Spiked`](setting::Spiked) | a signal of rank one under σ |
+//! | [`Learner`](learning::Learner) | a fit, with its predicted and its real errors |
+//! | [`Report`] | a check's [`Verdict`] and its evidence |
+//!
+//! # Cargo features
+//!
+//! `embedded` (linear algebra without LAPACK) and `plot` (the module of that name) are on by default. `serde` exports
+//! results and stores spectra, and `mpi` shares work [on a cluster](manual::cluster). [Back ends](manual::backends) lists
+//! them all.
 
 // In order: each module uses only those above it.
 
@@ -69,20 +92,29 @@ pub mod check;
 #[cfg(feature = "plot")]
 pub mod plot;
 
+#[cfg(any(doc, doctest))]
+pub mod manual;
+
+#[doc(inline)]
 pub use check::{Report, Verdict, check};
+#[doc(inline)]
 pub use ensemble::{Entries, Goe, Haar, Streamed, TridiagonalGoe, Wigner};
 pub use error::{Error, Result};
 pub use estimate::Estimate;
+#[doc(inline)]
 pub use law::Law;
 pub use linalg::{Backend, MAX_SIZE, Precision, backend};
+#[doc(inline)]
 pub use matrix::{FnOperator, Operator, Symmetric};
 pub use model::{Coefficients, Description, Dimensions, EquivalentModel, RowKernel, equivalent_model};
+/// The MPI bindings whose communicators `across` takes. It needs the `mpi` feature.
 #[cfg(feature = "mpi")]
 pub use mpi;
 pub use num_complex::Complex64;
 pub use progress::Progress;
 pub use ranks::Share;
 pub use simulate::{Simulation, simulate};
+#[doc(inline)]
 pub use spectrum::Spectrum;
 pub use tracy_widom::TracyWidom;
 pub use {ndarray, rand};
@@ -98,21 +130,7 @@ pub mod prelude {
     pub use crate::setting::Setting;
 }
 
-/// The snippets of the README and the manual run as doctests.
+/// The README's snippets run as doctests.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
-#[doc = include_str!("../docs/accuracy.md")]
-#[doc = include_str!("../docs/checker.md")]
-#[cfg_attr(feature = "mpi", doc = include_str!("../docs/cluster.md"))]
-#[doc = include_str!("../docs/conventions.md")]
-#[doc = include_str!("../docs/extending.md")]
-#[doc = include_str!("../docs/finite-size.md")]
-#[doc = include_str!("../docs/learning.md")]
-#[doc = include_str!("../docs/networks.md")]
-#[doc = include_str!("../docs/numpy.md")]
-#[doc = include_str!("../docs/pairs.md")]
-#[doc = include_str!("../docs/performance.md")]
-#[doc = include_str!("../docs/profiles.md")]
-#[doc = include_str!("../docs/settings.md")]
-#[doc = include_str!("../docs/theory.md")]
-struct Manual;
+struct Readme;

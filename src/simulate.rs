@@ -96,7 +96,9 @@ impl<'a, F, S> Simulation<'a, F, S> {
 
     /// Shares the trials among the ranks of an MPI communicator. Every rank gets the spectrum that one process would.
     ///
-    /// All ranks must make the same call, and run it on the thread that calls this. `docs/cluster.md` has the rest.
+    /// All ranks must make the same call, and run it on the thread that calls this.
+    ///
+    /// It needs the `mpi` feature: see [the manual](crate::manual::cluster).
     #[cfg(feature = "mpi")]
     pub fn across(mut self, communicator: &'a impl mpi::topology::Communicator) -> Self {
         self.pool.trials.ranks = crate::ranks::Ranks::of(communicator);

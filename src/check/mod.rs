@@ -1,7 +1,7 @@
 //! Whether simulated matrices agree with an equivalent model.
 //!
 //! [`check()`] draws real matrices at growing sizes, extrapolates their gaps from the model to N → ∞, and asks whether
-//! the limit is within a tolerance. `docs/checker.md` has the method and the measured error rates.
+//! the limit is within a tolerance. [The manual](crate::manual::checker) has the method and the measured error rates.
 
 mod display;
 mod extrapolation;
@@ -155,7 +155,9 @@ impl<'a, F, S> Check<'a, F, S> {
 
     /// Shares the trials among the ranks of an MPI communicator. Every rank gets the report that one process would.
     ///
-    /// All ranks must make the same call, and run it on the thread that calls this. `docs/cluster.md` has the rest.
+    /// All ranks must make the same call, and run it on the thread that calls this.
+    ///
+    /// It needs the `mpi` feature: see [the manual](crate::manual::cluster).
     #[cfg(feature = "mpi")]
     pub fn across(mut self, communicator: &'a impl mpi::topology::Communicator) -> Self {
         self.trials.ranks = crate::ranks::Ranks::of(communicator);

@@ -2,7 +2,7 @@
 //!
 //! [`check`](crate::check()) knows nothing of σ or of spectra. It asks a [`Subject`] for an [`Experiment`], draws
 //! observations, and judges their gaps from the [`Expected`] values. Every [`Setting`](crate::setting::Setting) is a
-//! subject. `docs/extending.md` shows an experiment that judges something other than a spectrum.
+//! subject. [The manual](crate::manual::extending) shows an experiment that judges something other than a spectrum.
 
 mod diagnosis;
 mod drawn;

@@ -72,7 +72,9 @@ impl<'a, O: Operator> Quadrature<'a, O> {
 
     /// Shares each product among the ranks of an MPI communicator. Every rank gets the density that one process would, to rounding.
     ///
-    /// All ranks must make the same call, and run it on the thread that calls this. `docs/cluster.md` has the rest.
+    /// All ranks must make the same call, and run it on the thread that calls this.
+    ///
+    /// It needs the `mpi` feature: see [the manual](crate::manual::cluster).
     #[cfg(feature = "mpi")]
     pub fn across(mut self, communicator: &'a impl mpi::topology::Communicator) -> Self {
         self.ranks = crate::ranks::Ranks::of(communicator);

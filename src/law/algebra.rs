@@ -223,6 +223,13 @@ impl Law {
     /// The Marchenko–Pastur map: the law of T^½ZZᵀT^½/m, the sample covariance of m Gaussian vectors whose k × k
     /// covariance T has this law, with `ratio` = k/m.
     ///
+    /// ```
+    /// let population = gep::Law::empirical(&[1.0, 3.0])?;
+    /// let sample = population.sample_covariance(0.5)?;
+    /// assert!((sample.variance() - 3.0).abs() < 1e-12); // its own variance, plus ratio·mean²
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// The ratio is outside [1e-6, 1e6], or this law has mass below 0. No free map but [`Self::add_free`] accepts

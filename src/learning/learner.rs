@@ -34,8 +34,8 @@ use crate::setting::Data;
 /// # Ok::<(), gep::Error>(())
 /// ```
 ///
-/// The costly work is done once, in [`new`](Self::new). Clones, and other sizes, are cheap. `docs/learning.md` has
-/// the measured accuracy.
+/// The costly work is done once, in [`new`](Self::new). Clones, and other sizes, are cheap.
+/// [The manual](crate::manual::learning) has the measured accuracy.
 #[derive(Clone, Debug)]
 pub struct Learner<'a> {
     pub(super) problem: Problem<'a>,
@@ -176,6 +176,15 @@ impl<'a> Learner<'a> {
     ///
     /// Without a penalty, a squared error is infinite where the samples are as many as the features.
     ///
+    /// ```
+    /// use gep::{learning::{Learner, Loss, Target}, setting::Data};
+    ///
+    /// // Least squares on n samples of d inputs multiplies the noise by n/(n − d).
+    /// let learner = Learner::linear(&Data::gaussian(400, 100)?, Loss::Square, Target::linear().noise_variance(0.3))?;
+    /// assert!((learner.limit(0.0)?.test_error() - 0.4).abs() < 1e-8);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// The penalty is negative or not finite; the rows are given; a few directions carry most of the covariance; or the
@@ -188,6 +197,17 @@ impl<'a> Learner<'a> {
     }
 
     /// The mean errors of real fits at the problem's own dimensions.
+    ///
+    /// ```
+    /// use gep::learning::{Learner, Loss, Target};
+    /// use gep::{activation::relu, setting::{Data, RandomFeatures}};
+    ///
+    /// // On few inputs the features learn a quadratic target. In the limit, the error is at least its variance of 2.
+    /// let features = RandomFeatures::new(Data::spherical(2000, 25)?, 1000)?;
+    /// let learner = Learner::new(&features, relu, Loss::Square, Target::link(|x| x * x - 1.0))?;
+    /// assert!(learner.predict(0.1)?.test_error() < 1.0 && learner.limit(0.1)?.test_error() > 2.0);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -213,6 +233,15 @@ impl<'a> Learner<'a> {
     /// The penalty at which [`predict`](Self::predict) gives the least test error.
     ///
     /// It may be 0. Where the error falls for ever, it is a penalty so large that more would change nothing.
+    ///
+    /// ```
+    /// use gep::{learning::{Learner, Loss, Target}, setting::Data};
+    ///
+    /// // For a linear model it is the noise's variance over the signal's.
+    /// let learner = Learner::linear(&Data::gaussian(4000, 2000)?, Loss::Square, Target::linear().noise_variance(0.5))?;
+    /// assert!((learner.best_penalty()? - 0.5).abs() < 0.01);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

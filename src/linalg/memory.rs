@@ -5,7 +5,10 @@ use ndarray::{Array2, ArrayRef2};
 use super::Real;
 use crate::error::{self, Error, Result};
 
-/// The largest N of a dense N × N matrix (8.6 GB). Beyond it, LAPACK's 32-bit workspace sizes overflow.
+/// The largest N of a dense N × N matrix, which takes 8.6 GB.
+///
+/// It is a chosen cap, the same on every back end. It keeps a matrix below 2³⁰ entries, so that no length overflows a 32-bit
+/// integer. [`TridiagonalGoe`](crate::TridiagonalGoe) and [`Streamed`](crate::Streamed) go beyond it.
 pub const MAX_SIZE: usize = 32_766;
 
 /// Refuses an empty shape, and one with more entries than the largest square matrix.

@@ -1,7 +1,7 @@
 //! Dense linear algebra: every back-end call and all `unsafe` code.
 //!
-//! Threads come from rayon alone. Work is cut into blocks whose shapes do not depend on the number of threads, and
-//! each block is one single-threaded back-end call, so results are the same on any number of threads.
+//! Rayon spreads the work. It is cut into blocks whose shapes do not depend on the number of threads, and each block is
+//! one back-end call. Where the back end is kept to one thread, results are thus the same on any number of threads.
 #![allow(unsafe_code)]
 
 mod backend;

@@ -105,6 +105,13 @@ impl Symmetric {
 
     /// The eigenvalues, each within max(1e-13, Nε)·‖M‖₂, in 4N³/3 operations and room for one more matrix.
     ///
+    /// ```
+    /// let matrix = gep::Symmetric::from_array(&gep::ndarray::array![[2.0, 1.0], [1.0, 2.0]])?;
+    /// let esd = matrix.spectrum()?;
+    /// assert!((esd.eigenvalues()[0] - 1.0).abs() < 1e-13 && (esd.eigenvalues()[1] - 3.0).abs() < 1e-13);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// An eigenvalue overflows, or the back end's answer does not match the matrix's trace and Frobenius norm.

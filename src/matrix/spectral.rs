@@ -38,6 +38,15 @@ impl Eigen {
 impl Symmetric {
     /// All eigenvalues and eigenvectors. [`Self::spectrum`] is several times faster for the values alone.
     ///
+    /// ```
+    /// let matrix = gep::Symmetric::from_array(&gep::ndarray::array![[2.0, 1.0], [1.0, 2.0]])?;
+    /// let eigen = matrix.eigen()?;
+    /// let vectors = eigen.eigenvectors();
+    /// let top = vectors.column(1); // of the eigenvalue 3
+    /// assert!((top[0] * top[1] - 0.5).abs() < 1e-13);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As for [`Self::spectrum`].

@@ -78,6 +78,16 @@ impl EquivalentModel {
     /// A spectrum without the outliers that this model predicts. At least one eigenvalue stays.
     ///
     /// They are dropped by count, never by clipping at the predicted edges, which would hide a wrong model.
+    ///
+    /// ```
+    /// use gep::{Goe, activation::relu};
+    ///
+    /// let esd = gep::simulate(relu).on(Goe::new(200)?).trials(3).run()?;
+    /// let bulk = gep::equivalent_model(relu)?.bulk(&esd);
+    /// assert_eq!(bulk.eigenvalues().len(), 3 * 199);
+    /// assert!(esd.quantile(1.0) > 5.0 && bulk.quantile(1.0) < 1.5);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
     pub fn bulk(&self, spectrum: &Spectrum) -> Spectrum {
         spectrum.without_ranks(&self.outlier_ranks(spectrum)).unwrap_or_else(|_| spectrum.clone())
     }

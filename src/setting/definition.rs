@@ -147,6 +147,15 @@ pub trait Setting: Sync + Erased {
 
     /// The coefficients of σ, the limit law and the outliers in this setting.
     ///
+    /// ```
+    /// use gep::{activation::relu, prelude::*, setting::{Data, RandomFeatures}};
+    ///
+    /// let model = RandomFeatures::new(Data::gaussian(500, 250)?, 1000)?.equivalent_model(relu)?;
+    /// assert!((model.law().mean() - model.output_variance()).abs() < 1e-12);
+    /// assert!(model.outliers(500).iter().any(|&outlier| outlier > 75.0)); // σ's mean makes one near 500/2π
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As for [`equivalent_model`](crate::equivalent_model), under the law of the inputs; or as for
@@ -162,8 +171,8 @@ pub trait Setting: Sync + Erased {
 
     /// The law of the bulk at the setting's own dimensions. By default it is the limit law.
     ///
-    /// It is a prediction and not a simulation: the same call gives the same law. `docs/finite-size.md` has the measured
-    /// accuracy of the built-in settings.
+    /// It is a prediction and not a simulation: the same call gives the same law.
+    /// [The manual](crate::manual::finite_size) has the measured accuracy of the built-in settings.
     ///
     /// ```
     /// use gep::{activation::relu, prelude::*, setting::{Data, InnerProductKernel}};
@@ -225,6 +234,14 @@ pub trait Setting: Sync + Erased {
 
     /// Draws the real, nonlinear matrix at the setting's own dimensions.
     ///
+    /// ```
+    /// use gep::{Goe, activation::sign, prelude::*, rand::rngs::ChaCha8Rng};
+    ///
+    /// let y = Goe::new(100)?.sample_nonlinear(sign, &mut ChaCha8Rng::seed_from_u64(1))?;
+    /// assert!(y.view().iter().all(|entry| (entry.abs() - 0.1).abs() < 1e-15)); // ±1/√N
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// The matrix is too large, or σ is not finite on an input.
@@ -270,6 +287,16 @@ pub trait Setting: Sync + Erased {
     }
 
     /// Draws the Gaussian twin: the same matrix, with mean + α·input + β·noise in place of σ(input).
+    ///
+    /// ```
+    /// use gep::{activation::tanh, prelude::*, rand::rngs::ChaCha8Rng, setting::{Data, InnerProductKernel}};
+    ///
+    /// let mut rng = ChaCha8Rng::seed_from_u64(1);
+    /// let kernel = InnerProductKernel::new(Data::gaussian(300, 200)?)?;
+    /// let twin = kernel.sample_twin(&kernel.equivalent_model(tanh)?, &mut rng)?.spectrum()?;
+    /// assert!(twin.ks_distance(&kernel.sample_nonlinear(tanh, &mut rng)?.spectrum()?) < 0.04);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

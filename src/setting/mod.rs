@@ -1,8 +1,8 @@
 //! The random-matrix settings in which the principle holds, and the predictions built on them.
 //!
 //! A [`Setting`] says what σ is applied to. [`Goe`](crate::Goe) and [`Wigner`](crate::Wigner) are settings, and so are
-//! [`Invariant`], [`InnerProductKernel`] and [`RandomFeatures`].
-//! A [`Pair`] has the same calls for a σ of two matrices.
+//! [`Invariant`], [`InnerProductKernel`], [`RandomFeatures`], [`Network`], [`TangentKernel`] and [`Profile`]. A [`Pair`] has
+//! most of the same calls for a σ of two matrices. [The manual](crate::manual::settings) says where each law holds.
 //!
 //! ```
 //! use gep::setting::{Data, RandomFeatures};

@@ -19,7 +19,8 @@ const LEAST_DRAWS: usize = 10;
 /// The law of the largest eigenvalue of a bulk: centre + scale·TW₁. It is what noise alone gives.
 ///
 /// [`Setting::top_eigenvalue`] makes one. Compare it with the top of `model.bulk(&spectrum)`, which is the largest
-/// eigenvalue that the model does not list as an outlier. `docs/finite-size.md` has the measured levels of its tests.
+/// eigenvalue that the model does not list as an outlier. [The manual](crate::manual::finite_size) has the measured
+/// levels of its tests.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TopEigenvalue {
     centre: f64,

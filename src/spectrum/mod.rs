@@ -33,6 +33,8 @@ const LEAST_SCATTER: f64 = 4.0 * f64::EPSILON;
 
 /// The eigenvalues of a matrix, or of several, as a distribution with equal mass on each.
 ///
+/// With the `serde` feature it can be [stored and loaded back](crate::manual::conventions#stored-spectra).
+///
 /// ```
 /// let esd = gep::Spectrum::from_eigenvalues(&[3.0, 1.0, 2.0, 2.0])?;
 /// assert_eq!(esd.eigenvalues(), [1.0, 2.0, 2.0, 3.0]);
@@ -96,6 +98,14 @@ impl Spectrum {
     }
 
     /// The eigenvalues of several trials together. A model's `bulk` drops the outliers of every trial from it.
+    ///
+    /// ```
+    /// use gep::Spectrum;
+    ///
+    /// let trials = [Spectrum::from_eigenvalues(&[1.0, 3.0])?, Spectrum::from_eigenvalues(&[2.0, 4.0])?];
+    /// assert_eq!(Spectrum::pooled(&trials)?.eigenvalues(), [1.0, 2.0, 3.0, 4.0]);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

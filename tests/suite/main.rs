@@ -16,6 +16,7 @@ mod hermite;
 mod lanczos;
 mod laws;
 mod learning;
+mod manual;
 mod matrices;
 mod moments;
 mod networks;

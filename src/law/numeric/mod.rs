@@ -44,7 +44,7 @@ impl Law {
     ///
     /// The density is tabulated here, with some hundreds to thousands of Newton steps. After that only
     /// [`Self::stieltjes`] solves the equations. Away from the edges, the density, the distribution function and the
-    /// transform are right to about 1e-8.
+    /// transform are right to about 1e-8. [The manual](crate::manual::extending#a-law) has an example.
     ///
     /// # Errors
     ///

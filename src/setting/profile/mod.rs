@@ -71,7 +71,8 @@ const ROWS_PER_STRAY_RANK: f64 = 100.0;
 /// ```
 ///
 /// The model's mean, α and β are averages over the blocks, and the law does not follow from them. So the checker takes a
-/// [`Law`] as a claim here, and refuses coefficients. `docs/profiles.md` has the limits and the measured accuracy.
+/// [`Law`] as a claim here, and refuses coefficients. [The manual](crate::manual::profiles) has the limits and the
+/// measured accuracy.
 #[derive(Clone, Debug)]
 pub struct Profile {
     size: usize,
