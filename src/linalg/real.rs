@@ -13,7 +13,7 @@ use super::backend::Element;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Precision {
-    /// `f32`, about twice as fast. Eigenvalues are within 1e-5 of the largest.
+    /// `f32`, about twice as fast. Eigenvalues are right to 1e-5 of the largest.
     Single,
     /// `f64`.
     #[default]
