@@ -219,3 +219,11 @@ fn free_maps_take_numeric_laws() {
     assert_cumulants_add(&tailed, &projection(0.4), &sum);
     near(tailed.gram(2.0).unwrap().variance(), 2.0 * tailed.moment(2), 1e-7);
 }
+
+#[test]
+fn a_sum_that_rounding_hides_says_so() {
+    // Its bands are 1e-10 of its width.
+    let far = Law::discrete(&[0.0, 1.0, 1e4], &[1.0, 1.0, 0.01]).unwrap();
+    let close = Law::discrete(&[0.0, 1e-6], &[1.0, 2.0]).unwrap();
+    assert!(far.add_free(&close).unwrap_err().to_string().contains("too narrow"));
+}

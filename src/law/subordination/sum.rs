@@ -8,7 +8,7 @@ use std::f64::consts::PI;
 use num_complex::Complex64;
 
 use super::operand::Operand;
-use crate::error::{self, Result};
+use crate::error::{self, Error, Result};
 use crate::law::algebra::ROUNDING;
 use crate::law::continuous::Shape;
 use crate::law::numeric::Tails;
@@ -20,6 +20,11 @@ const MASS_ROUNDING: f64 = 1e-13;
 
 /// A law that lies this many of the sum's widths from 0 is centred first, so that its offset costs no digits.
 const FAR_OFF: f64 = 4.0;
+
+const UNRESOLVED: Error = Error::NotConverged {
+    name: "the free sum",
+    advice: "it has too many bands, or a feature too narrow beside its whole width; leave out far atoms, or merge close ones",
+};
 
 impl Law {
     /// The free sum: the law of A + QBQᵀ, where A and B have the two laws and Q is a Haar orthogonal matrix.
@@ -69,7 +74,9 @@ impl Law {
         };
         let outline = outline_of_sum(&first, &second);
         let sum = Sum { terms: [first, second].map(Operand::new), outline };
-        Self::numeric(Box::new(sum), tails)?.affine(unit, offset(self) + offset(other))
+        // The solver's own advice is for the authors of equations.
+        let in_terms_of_laws = |error| if matches!(error, Error::NotConverged { .. }) { UNRESOLVED } else { error };
+        Self::numeric(Box::new(sum), tails).map_err(in_terms_of_laws)?.affine(unit, offset(self) + offset(other))
     }
 }
 
