@@ -116,6 +116,35 @@ fn real_networks_have_the_predicted_scale_and_outlier() {
     assert_agrees(Estimate::from_draws(draws.iter().map(|draw| draw.quantile(1.0))), model.outliers(200)[0]);
 }
 
+/// The mean over real draws of the eigenvalue with this many above it.
+fn real_eigenvalue(setting: &impl Setting, above: usize) -> Estimate {
+    let mut rng = rng(1);
+    let draw = |_| setting.sample_nonlinear(tanh, &mut rng).unwrap().spectrum().unwrap();
+    Estimate::from_draws((0..20).map(draw).map(|esd| esd.eigenvalues()[setting.size() - 1 - above]))
+}
+
+#[test]
+fn a_weak_bias_gives_an_outlier_only_outside_the_bulk() {
+    let network =
+        |inputs, layers: &[Layer]| Network::new(Data::gaussian(300, inputs).unwrap(), layers.to_vec()).unwrap();
+    let biased = |width, bias| Layer::new(width).bias_variance(bias);
+
+    let too_weak = network(300, &[biased(300, 0.006)]);
+    assert_eq!(too_weak.equivalent_model(tanh).unwrap().outliers(300), []);
+    let tangent = network(300, &[Layer::new(300)]).tangent_kernel(with_derivative("tanh").1, biased(1, 0.005)).unwrap();
+    assert_eq!(tangent.equivalent_model(tanh).unwrap().outliers(300), []);
+
+    let shallow = network(300, &[biased(300, 0.02)]);
+    let deep = network(600, &[biased(100, 0.05), Layer::new(600).weight_variance(2.0), biased(300, 0.01)]);
+    // Here the outlier lies in the gap below the 60 eigenvalues of the linear part.
+    let in_gap = network(60, &[biased(900, 4e-4).weight_variance(0.2)]);
+    for (network, above) in [(shallow, 0), (deep, 0), (in_gap, 60)] {
+        let outliers = network.equivalent_model(tanh).unwrap().outliers(300);
+        assert_eq!(outliers.len(), 1);
+        assert_agrees(real_eigenvalue(&network, above), outliers[0]);
+    }
+}
+
 #[test]
 fn the_solver_runs_to_depth_fifty() {
     // Without biases ReLU keeps the norms, and the correlation follows the arc-cosine map of Cho and Saul.
@@ -137,6 +166,11 @@ fn one_plain_layer_is_random_features() {
         let network = Network::new(data.clone(), [Layer::new(500).bias_variance(bias)]).unwrap();
         assert!(network.equivalent_model(relu).unwrap().law().ks_distance(&of_features) < 1e-7);
     }
+
+    let network = Network::new(data, [Layer::new(500).weight_variance(4.0)]).unwrap();
+    let model = network.equivalent_model(tanh).unwrap();
+    let twin = network.sample_twin(&model, &mut rng(1)).unwrap();
+    assert!(twin.spectrum().unwrap().ks_distance(&model.law()) < 0.03);
 }
 
 #[test]
@@ -233,11 +267,30 @@ fn bad_networks_are_refused() {
         new(vec![Layer::new(5).activation(tanh)]).unwrap().tangent_kernel(step, Layer::new(1)),
         Error::Unsupported { .. }
     );
-    let wrong: [(Function, Function); 4] =
-        [(gelu, step), (relu, |x| 1.01 * step(x)), (relu, |_| 0.5), (gep::activation::sign, |_| 0.0)];
+    let wrong: [(Function, Function); 5] = [
+        (gelu, step),
+        (relu, |x| 1.01 * step(x)),
+        (relu, |_| 0.5),
+        (gep::activation::sign, |_| 0.0),
+        (|x| (30.0 * x).sin(), |x| (30.0 * x).cos()),
+    ];
     for (sigma, derivative) in wrong {
         let tangent = network.tangent_kernel(derivative, Layer::new(1)).unwrap();
         fails!(tangent.equivalent_model(sigma), Error::WrongDerivative { .. });
         fails!(tangent.sample_nonlinear(sigma, &mut rng(1)), Error::WrongDerivative { .. });
     }
+}
+
+#[test]
+fn a_derivative_is_judged_wherever_the_inputs_fall() {
+    let model = |layer: Layer, sigma: Function, derivative: Function| {
+        let network = Network::new(Data::gaussian(30, 30).unwrap(), [layer]).unwrap();
+        network.tangent_kernel(derivative, Layer::new(1)).unwrap().equivalent_model(sigma)
+    };
+    let with_phase = Layer::new(30).weight_variance(1e-4).uniform_phase();
+    fails!(model(with_phase, f64::sin, |x| 1.0 - 0.5 * x * x), Error::WrongDerivative { .. });
+
+    // Neither rounding nor a difference quotient at a kink makes a derivative wrong.
+    model(Layer::new(30), |x| 1e6 + tanh(x), with_derivative("tanh").1).unwrap();
+    model(Layer::new(30), relu, |x| (relu(x + 1e-6) - relu(x)) / 1e-6).unwrap();
 }

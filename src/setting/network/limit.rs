@@ -2,6 +2,7 @@
 
 use super::equations::Equations;
 use super::neuron::{Covariance, Kind};
+use super::outliers::{Link, Spectrum};
 use super::population::{COLLAPSED, Fineness, Kernel, Population};
 use super::stage::{Backward, Stage};
 use super::{Layer, Network};
@@ -23,13 +24,6 @@ const LEAST_ATOM: f64 = 1e-9;
 pub(super) struct Limit<'a> {
     network: &'a Network,
     populations: Vec<Population>,
-}
-
-/// The spectrum of a kernel.
-pub(super) struct Spectrum {
-    pub(super) bulk: Law,
-    /// The coefficient of 11ᵀ.
-    pub(super) common: f64,
 }
 
 impl<'a> Limit<'a> {
@@ -90,11 +84,12 @@ impl<'a> Limit<'a> {
     pub(super) fn conjugate_kernel(&self) -> Result<Spectrum> {
         let Kernel { common, private } = self.top();
         error::representable("the last layer's kernel", common + private)?;
+        let links = self.links();
         if private == 0.0 {
-            return Ok(Spectrum { bulk: Law::point_mass(0.0)?, common });
+            return Ok(Spectrum { bulk: Law::point_mass(0.0)?, common, links });
         }
         if self.populations.iter().all(|population| population.kinds.len() == 1) {
-            return Ok(Spectrum { bulk: self.averaged_chain()?, common });
+            return Ok(Spectrum { bulk: self.averaged_chain()?, common, links });
         }
 
         let mut stages = self.stages()?;
@@ -102,19 +97,32 @@ impl<'a> Limit<'a> {
         stages[top].of_outputs = private.recip();
         stages[top].kinds.retain(|kind| kind.variance() > DEAD * private);
         pool_extremes(&mut stages[top].kinds);
-        Ok(Spectrum { bulk: law(stages)?.affine(private, 0.0)?, common })
+        Ok(Spectrum { bulk: law(stages)?.affine(private, 0.0)?, common, links })
     }
 
     /// The law if all neurons of a layer had the same α and β. That is exact without offsets.
     pub(super) fn averaged_chain(&self) -> Result<Law> {
         let data = &self.network.data;
         let mut law = data.covariance_law()?.gram(self.ratio(data.inputs()))?;
-        for (population, layer) in self.populations.iter().zip(&self.network.layers) {
-            let gain = population.mean(|kind| kind.linear.outputs) / population.input.private;
-            let noise = population.mean(|kind| kind.noise.outputs);
-            law = law.affine(gain, noise)?.sample_covariance(self.ratio(layer.width))?;
+        for link in self.links() {
+            law = law.affine(link.gain, link.noise)?.sample_covariance(link.ratio)?;
         }
         Ok(law)
+    }
+
+    /// The layers, each averaged over its neurons.
+    fn links(&self) -> Vec<Link> {
+        let link = |(population, layer): (&Population, &Layer)| {
+            let gain = population.mean(|kind| kind.linear.outputs) / population.input.private;
+            let from_below = gain * population.input.common;
+            Link {
+                ratio: self.ratio(layer.width),
+                gain,
+                noise: population.mean(|kind| kind.noise.outputs),
+                inherited: if from_below > 0.0 { (from_below / population.output().common).min(1.0) } else { 0.0 },
+            }
+        };
+        self.populations.iter().zip(&self.network.layers).map(link).collect()
     }
 
     /// The gradients at a layer have the kernel C·11ᵀ plus a bulk whose diagonal is U. The readout has C = 1 and U = 0.
@@ -169,7 +177,7 @@ impl<'a> Limit<'a> {
             stage.of_outputs /= mean;
             stage.of_gradients = (stage.of_gradients / mean).max(if has_gradients { f64::MIN_POSITIVE } else { 0.0 });
         }
-        Ok(Spectrum { bulk: law(stages)?.affine(mean, constant)?, common })
+        Ok(Spectrum { bulk: law(stages)?.affine(mean, constant)?, common, links: Vec::new() })
     }
 }
 
@@ -282,17 +290,4 @@ fn rank(stages: &[Stage]) -> f64 {
         is_below_counted = stage.of_outputs > 0.0;
     }
     total
-}
-
-impl Spectrum {
-    /// The outlier that the common part makes. A spike θ well beyond a bulk lies at θ + mean + variance/θ.
-    pub(super) fn outliers(&self) -> impl Fn(usize) -> Vec<f64> + use<> {
-        let common = self.common;
-        let mean = self.bulk.mean();
-        let deviation = self.bulk.standard_deviation();
-        move |size| {
-            let spike = size as f64 * common;
-            (spike > deviation).then(|| spike + mean + deviation * (deviation / spike)).into_iter().collect()
-        }
-    }
 }

@@ -6,6 +6,7 @@ mod equations;
 mod layer;
 mod limit;
 mod neuron;
+mod outliers;
 mod population;
 mod stage;
 mod steady;
@@ -16,8 +17,9 @@ use std::sync::Arc;
 use draw::{Manner, forward};
 use layer::Function;
 pub use layer::Layer;
-use limit::{Limit, Spectrum};
+use limit::Limit;
 use ndarray::Array2;
+use outliers::Spectrum;
 use rand::Rng;
 pub use tangent::TangentKernel;
 
@@ -46,13 +48,15 @@ const NOT_COEFFICIENTS: Error = Error::Unsupported {
 
 const NO_TWIN: Error = Error::Unsupported {
     request: "the Gaussian twin of this network",
-    reason: "each neuron has its own α and β, which a model does not keep; only a conjugate kernel of given rows has one",
+    reason: "each neuron has its own α and β, which a model does not keep; only one layer without a bias, \
+             or a conjugate kernel of given rows, has one",
 };
 
 /// A fully connected network with random weights, and the spectrum of its last layer's conjugate kernel FFᵀ/width.
 ///
 /// Nothing is centred or normalised. One σ serves all layers, except those that have [their own](Layer::activation).
-/// The model's three coefficients only describe the last σ, on that layer's inputs.
+/// The model's three coefficients only describe the last σ, on that layer's inputs. One layer without a bias has the
+/// model of [`RandomFeatures`] under σ(√w·x), whose α includes the √w.
 ///
 /// ```
 /// use gep::setting::{Data, Layer, Network};
@@ -188,14 +192,18 @@ impl Network {
     ) -> Result<Option<(RandomFeatures, impl Fn(f64) -> f64 + Sync + 'a)>> {
         let layer = self.last();
         let scaled = move |x: f64| layer.sigma(sigma).at(layer.weight_variance.sqrt() * x);
-        let is_plain = self.depth() == 1 && layer.bias_variance == 0.0 && !layer.has_phase;
-        Ok(is_plain.then_some((RandomFeatures::new(self.data.clone(), layer.width)?, scaled)))
+        Ok(self.is_features().then_some((RandomFeatures::new(self.data.clone(), layer.width)?, scaled)))
+    }
+
+    /// Whether there is one layer, and it has no bias.
+    fn is_features(&self) -> bool {
+        self.depth() == 1 && self.last().bias_variance == 0.0 && !self.last().has_phase
     }
 
     fn model(&self, sigma: SyncBatch, limit: &Limit, spectrum: Spectrum) -> Result<EquivalentModel> {
         let variance = limit.input_deviations().last().map_or(1.0, |deviation| deviation * deviation);
         let coefficients = EquivalentModel::with_input_variance(|x| self.last().sigma(sigma).at(x), variance)?;
-        Ok(coefficients.with_prediction(spectrum.bulk.clone(), spectrum.outliers()))
+        Ok(coefficients.with_prediction(spectrum.bulk.clone(), move |size| spectrum.outliers(size)))
     }
 
     fn describe(&self, kernel: &str) -> Description {
@@ -300,9 +308,10 @@ impl Setting for Network {
         self.features(&sigma, self.size(), Manner::Plain, rng)
     }
 
-    /// For given rows, the twin's neurons are normal, with the model's kernel as their covariance.
+    /// One layer without a bias has the twin of random features. For given rows, the twin's neurons are normal, with the
+    /// model's kernel as their covariance.
     fn sample_twin<R: Rng + ?Sized>(&self, model: &EquivalentModel, rng: &mut R) -> Result<Symmetric> {
-        if self.data.rows().is_none() {
+        if self.data.rows().is_none() && !self.is_features() {
             return Err(NO_TWIN);
         }
         RandomFeatures::new(self.data.clone(), self.last().width)?.sample_twin(model, rng)

@@ -5,14 +5,14 @@
 
 use crate::error::{Error, Result};
 use crate::hermite::gaussian::root_density;
-use crate::linalg::{self, add_scaled, dot};
+use crate::linalg::{add_scaled, dot};
 use crate::quadrature::{Domain, Mesh, Nodes, Norm};
 use crate::sigma::SyncBatch;
 
 /// The first panels in ξ. They are coarser than those of `equivalent_model`, since a layer has hundreds of offsets.
 const EDGES: [f64; 13] = [-12.0, -9.0, -6.0, -4.0, -2.5, -1.25, 0.0, 1.25, 2.5, 4.0, 6.0, 9.0, 12.0];
 const TOLERANCE: f64 = 1e-13;
-/// A derivative may miss the identities of Stein by this share of σ's standard deviation. A numerical one keeps to it.
+/// A derivative may miss the identities of Stein by this share of σ's largest slope. A numerical one keeps to it.
 const DERIVATIVE_TOLERANCE: f64 = 1e-4;
 
 /// A symmetric matrix on the pair (σ, σ′).
@@ -124,35 +124,47 @@ fn sorted(mut edges: Vec<f64>) -> Vec<f64> {
 
 /// Refuses a function that is not σ's derivative, on inputs of this standard deviation.
 ///
-/// By Stein's lemma, E ξ·σ(h) = √p·E σ′(h). That is tested on narrow laws all across the inputs' range.
+/// By Stein's lemma, E ξ·σ(h) = √p·E σ′(h). That is tested on narrow laws all across the inputs' range. The wider ones
+/// leave no stretch out, so they find a jump of σ. The narrower ones find an error that oscillates.
 pub(super) fn check_derivative(sigma: SyncBatch, derivative: SyncBatch, deviation: f64) -> Result<()> {
-    /// The laws' centres and their width, in deviations of the inputs.
+    /// The laws' centres and widths, in deviations of the inputs.
     const CENTRES: [f64; 9] = [0.0, 0.6, -0.6, 1.3, -1.3, 2.0, -2.0, 3.0, -3.0];
-    const WIDTH: f64 = 0.3;
+    const WIDE: f64 = 0.3;
+    const NARROW: f64 = 0.003;
+    /// This keeps the narrow laws off 0, where a numerical derivative blurs the usual kink.
+    const OFF_CENTRE: f64 = 0.173;
+    /// The error of a regression's slope, relative to the values of σ.
+    const ROUNDING: f64 = 1e-12;
 
-    let width = WIDTH * deviation;
-    let mut measured = Vec::new();
-    let mut claimed = Vec::new();
-    for centre in CENTRES {
-        let of = |function: SyncBatch| {
-            let shifted = |xi: f64| function.at(centre * deviation + width * xi);
-            Ok::<_, Error>(
-                Mesh::resolve(&shifted, &root_density, &Domain::bounded(EDGES.to_vec()), Norm::Square, TOLERANCE)?
-                    .nodes()
-                    .regress(),
-            )
-        };
-        measured.push(of(sigma)?.slope / width);
-        claimed.push(of(derivative)?.mean);
+    let mut tests = Vec::new();
+    for (shift, width) in [(0.0, WIDE * deviation), (OFF_CENTRE, NARROW * deviation)] {
+        for centre in CENTRES {
+            let near = (centre + shift) * deviation;
+            let of = |function: SyncBatch| {
+                let shifted = |xi: f64| function.at(near + width * xi);
+                Mesh::resolve(&shifted, &root_density, &Domain::bounded(EDGES.to_vec()), Norm::Square, TOLERANCE)
+                    .map(|mesh| mesh.nodes().regress())
+                    .map_err(|error| error.relocated(|xi| near + width * xi))
+            };
+            let line = of(sigma)?;
+            let rounding = ROUNDING * line.mean.abs() / width;
+            tests.push(Slopes { near, measured: line.slope / width, claimed: of(derivative)?.mean, rounding });
+        }
     }
 
-    let scale = linalg::largest_magnitude(&measured).max(linalg::largest_magnitude(&claimed));
-    match (0..CENTRES.len()).find(|&index| (measured[index] - claimed[index]).abs() > DERIVATIVE_TOLERANCE * scale) {
-        Some(index) => Err(Error::WrongDerivative {
-            near: CENTRES[index] * deviation,
-            slope: measured[index],
-            claimed: claimed[index],
-        }),
+    let scale = tests.iter().map(|test| test.measured.abs().max(test.claimed.abs())).fold(0.0, f64::max);
+    let fails = |test: &&Slopes| (test.measured - test.claimed).abs() > DERIVATIVE_TOLERANCE * scale + test.rounding;
+    match tests.iter().find(fails) {
+        Some(test) => Err(Error::WrongDerivative { near: test.near, slope: test.measured, claimed: test.claimed }),
         None => Ok(()),
     }
+}
+
+/// The mean slope of σ near a point, and the mean of its claimed derivative.
+struct Slopes {
+    near: f64,
+    measured: f64,
+    claimed: f64,
+    /// How far rounding can move the measured slope.
+    rounding: f64,
 }

@@ -1,5 +1,7 @@
 //! The neural tangent kernel.
 
+use std::f64::consts::PI;
+
 use rand::Rng;
 
 use super::draw::{self, Differentiable};
@@ -103,6 +105,8 @@ impl Setting for TangentKernel {
         for ((layer, derivative), deviation) in
             self.network.layers.iter().zip(derivatives).zip(limit.input_deviations())
         {
+            // A phase spreads the inputs over a whole period.
+            let deviation = if layer.has_phase { deviation.max(PI) } else { deviation };
             check_derivative(layer.sigma(&sigma), derivative, deviation)?;
         }
         let model = self.network.model(&sigma, &limit, limit.tangent_kernel(&self.readout)?)?;
