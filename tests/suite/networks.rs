@@ -130,9 +130,9 @@ fn a_weak_bias_gives_an_outlier_only_outside_the_bulk() {
     let biased = |width, bias| Layer::new(width).bias_variance(bias);
 
     let too_weak = network(300, &[biased(300, 0.006)]);
-    assert_eq!(too_weak.equivalent_model(tanh).unwrap().outliers(300), []);
+    assert!(too_weak.equivalent_model(tanh).unwrap().outliers(300).is_empty());
     let tangent = network(300, &[Layer::new(300)]).tangent_kernel(with_derivative("tanh").1, biased(1, 0.005)).unwrap();
-    assert_eq!(tangent.equivalent_model(tanh).unwrap().outliers(300), []);
+    assert!(tangent.equivalent_model(tanh).unwrap().outliers(300).is_empty());
 
     let shallow = network(300, &[biased(300, 0.02)]);
     let deep = network(600, &[biased(100, 0.05), Layer::new(600).weight_variance(2.0), biased(300, 0.01)]);
@@ -243,6 +243,20 @@ fn the_checker_refutes_the_averaged_chain() {
     assert_eq!(check(relu).on(&network).run().unwrap().verdict(), Verdict::Equivalent);
     let averaged = network.averaged_law(relu).unwrap();
     assert_eq!(check(relu).on(&network).against(averaged).run().unwrap().verdict(), Verdict::NotEquivalent);
+}
+
+#[test]
+fn a_bulk_that_no_draw_shows_is_not_refuted() {
+    let network = |layer| Network::new(Data::gaussian(300, 300).unwrap(), [layer]).unwrap();
+
+    let biased = network(Layer::new(300).bias_variance(1.0));
+    let of_constant = check(|_| 1.0).on(&biased).sizes([128, 256]).budget(3.0).run().unwrap();
+    assert_eq!(of_constant.verdict(), Verdict::Inconclusive, "{of_constant}");
+
+    let saturated = network(Layer::new(300).weight_variance(1e4));
+    let tangent = saturated.tangent_kernel(with_derivative("tanh").1, Layer::new(1)).unwrap();
+    let of_tangent = check(tanh).on(&tangent).sizes([128, 256]).budget(3.0).run().unwrap();
+    assert_eq!(of_tangent.verdict(), Verdict::Inconclusive, "{of_tangent}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::outliers::{Link, Spectrum};
 use super::population::{COLLAPSED, Fineness, Kernel, Population};
 use super::stage::{Backward, Stage};
 use super::{Layer, Network};
-use crate::error::{self, Result};
+use crate::error::{self, Error, Result};
 use crate::law::{Law, Outline};
 use crate::sigma::SyncBatch;
 
@@ -19,6 +19,11 @@ const EXTREME_MASS: f64 = 1e-5;
 const LEAST_SHARE: f64 = 1e-9;
 /// A mass below this is the rounding of a sum of ranks.
 const LEAST_ATOM: f64 = 1e-9;
+
+const UNRESOLVED: Error = Error::NotConverged {
+    name: "the law of this network",
+    advice: "this can happen where the layers map all samples nearly to one point; `simulate` gives the spectrum",
+};
 
 /// A network as all its dimensions grow.
 pub(super) struct Limit<'a> {
@@ -243,7 +248,9 @@ fn law(stages: Vec<Stage>) -> Result<Law> {
     if null_space > LEAST_ATOM {
         outline = outline.with_atoms(vec![(0.0, null_space)]);
     }
-    Law::from_equations(Equations { stages, outline })
+    // The solver's own advice is for the authors of equations.
+    let in_terms_of_layers = |error| if matches!(error, Error::NotConverged { .. }) { UNRESOLVED } else { error };
+    Law::from_equations(Equations { stages, outline }).map_err(in_terms_of_layers)
 }
 
 /// A bound on the weighted sum of the Bₗ.

@@ -25,6 +25,7 @@ pub use tangent::TangentKernel;
 
 use super::convergence::least_size;
 use super::inputs::gram;
+use super::profile::is_lost_in_rounding;
 use super::resize::scale;
 use super::{Convergence, Data, RandomFeatures, Setting};
 use crate::error::{self, Error, Result};
@@ -231,9 +232,12 @@ impl Setting for Network {
         Err(NOT_COEFFICIENTS)
     }
 
-    fn convergence(&self, _: &EquivalentModel) -> Convergence {
+    fn convergence(&self, model: &EquivalentModel) -> Convergence {
         if self.data.rows().is_some() {
             return Convergence::FixedSize;
+        }
+        if is_lost_in_rounding(model, self.size()) {
+            return Convergence::Limit { rate: 1.0, least_size: usize::MAX };
         }
         let shares = self.shares();
         let narrowest =

@@ -5,7 +5,7 @@
 
 use crate::error::{Error, Result};
 use crate::hermite::gaussian::root_density;
-use crate::linalg::{add_scaled, dot};
+use crate::linalg::{self, add_scaled, dot};
 use crate::quadrature::{Domain, Mesh, Nodes, Norm};
 use crate::sigma::SyncBatch;
 
@@ -124,47 +124,62 @@ fn sorted(mut edges: Vec<f64>) -> Vec<f64> {
 
 /// Refuses a function that is not σ's derivative, on inputs of this standard deviation.
 ///
-/// By Stein's lemma, E ξ·σ(h) = √p·E σ′(h). That is tested on narrow laws all across the inputs' range. The wider ones
-/// leave no stretch out, so they find a jump of σ. The narrower ones find an error that oscillates.
+/// By Stein's lemma, E ξ·σ(h) = √p·E σ′(h). That is tested on narrow laws all across the inputs' range. An error that
+/// oscillates averages out there, so short chords are tested too.
 pub(super) fn check_derivative(sigma: SyncBatch, derivative: SyncBatch, deviation: f64) -> Result<()> {
-    /// The laws' centres and widths, in deviations of the inputs.
+    /// The laws' centres and their width, in deviations of the inputs.
     const CENTRES: [f64; 9] = [0.0, 0.6, -0.6, 1.3, -1.3, 2.0, -2.0, 3.0, -3.0];
-    const WIDE: f64 = 0.3;
-    const NARROW: f64 = 0.003;
-    /// This keeps the narrow laws off 0, where a numerical derivative blurs the usual kink.
-    const OFF_CENTRE: f64 = 0.173;
-    /// The error of a regression's slope, relative to the values of σ.
-    const ROUNDING: f64 = 1e-12;
+    const WIDTH: f64 = 0.3;
 
-    let mut tests = Vec::new();
-    for (shift, width) in [(0.0, WIDE * deviation), (OFF_CENTRE, NARROW * deviation)] {
-        for centre in CENTRES {
-            let near = (centre + shift) * deviation;
-            let of = |function: SyncBatch| {
-                let shifted = |xi: f64| function.at(near + width * xi);
-                Mesh::resolve(&shifted, &root_density, &Domain::bounded(EDGES.to_vec()), Norm::Square, TOLERANCE)
-                    .map(|mesh| mesh.nodes().regress())
-                    .map_err(|error| error.relocated(|xi| near + width * xi))
-            };
-            let line = of(sigma)?;
-            let rounding = ROUNDING * line.mean.abs() / width;
-            tests.push(Slopes { near, measured: line.slope / width, claimed: of(derivative)?.mean, rounding });
-        }
+    let width = WIDTH * deviation;
+    let mut measured = Vec::new();
+    let mut claimed = Vec::new();
+    for centre in CENTRES {
+        let of = |function: SyncBatch| {
+            let shifted = |xi: f64| function.at(centre * deviation + width * xi);
+            Ok::<_, Error>(
+                Mesh::resolve(&shifted, &root_density, &Domain::bounded(EDGES.to_vec()), Norm::Square, TOLERANCE)?
+                    .nodes()
+                    .regress(),
+            )
+        };
+        measured.push(of(sigma)?.slope / width);
+        claimed.push(of(derivative)?.mean);
     }
 
-    let scale = tests.iter().map(|test| test.measured.abs().max(test.claimed.abs())).fold(0.0, f64::max);
-    let fails = |test: &&Slopes| (test.measured - test.claimed).abs() > DERIVATIVE_TOLERANCE * scale + test.rounding;
-    match tests.iter().find(fails) {
-        Some(test) => Err(Error::WrongDerivative { near: test.near, slope: test.measured, claimed: test.claimed }),
-        None => Ok(()),
+    let scale = linalg::largest_magnitude(&measured).max(linalg::largest_magnitude(&claimed));
+    match (0..CENTRES.len()).find(|&index| (measured[index] - claimed[index]).abs() > DERIVATIVE_TOLERANCE * scale) {
+        Some(index) => Err(Error::WrongDerivative {
+            near: CENTRES[index] * deviation,
+            slope: measured[index],
+            claimed: claimed[index],
+        }),
+        None => CENTRES.iter().try_for_each(|&centre| check_chord(sigma, derivative, centre, deviation, scale)),
     }
 }
 
-/// The mean slope of σ near a point, and the mean of its claimed derivative.
-struct Slopes {
-    near: f64,
-    measured: f64,
-    claimed: f64,
-    /// How far rounding can move the measured slope.
-    rounding: f64,
+/// The slope of a short chord of σ must lie among the derivative's values under it. It starts at `start` deviations, and
+/// `scale` is the size of σ's slopes.
+fn check_chord(sigma: SyncBatch, derivative: SyncBatch, start: f64, deviation: f64, scale: f64) -> Result<()> {
+    /// In deviations. It is long enough for a σ that is computed in single precision.
+    const LENGTH: f64 = 0.01;
+    const STEPS: u32 = 16;
+    /// The relative error of σ's values.
+    const ROUNDING: f64 = 1e-12;
+
+    let from = start * deviation;
+    let length = LENGTH * deviation;
+    let slope = (sigma.at(from + length) - sigma.at(from)) / length;
+
+    let claims = (0..=STEPS).map(|step| derivative.at(from + length * f64::from(step) / f64::from(STEPS)));
+    let least = claims.clone().fold(f64::INFINITY, f64::min);
+    let most = claims.fold(f64::NEG_INFINITY, f64::max);
+
+    // Between the steps the derivative may reach further, by about as much as it varies.
+    let allowed =
+        (most - least) + DERIVATIVE_TOLERANCE * scale.max(slope.abs()) + ROUNDING * sigma.at(from).abs() / length;
+    if slope < least - allowed || slope > most + allowed {
+        return Err(Error::WrongDerivative { near: from, slope, claimed: least.midpoint(most) });
+    }
+    Ok(())
 }

@@ -19,6 +19,9 @@ use crate::sigma::SyncBatch;
 
 /// The pass back and the gradients' Gram matrices cost about this much beside the pass forward.
 const WORK_OVER_FORWARD: f64 = 2.5;
+/// The law's lower edge r comes from the diagonal, to whose variance each layer adds at least 2r²/width. A size of this
+/// many times Σ(samples/width)·r² over the law's variance keeps that a small part of the spectrum's variance.
+const DIAGONAL_SIZE: f64 = 64.0;
 
 /// The Gram matrix of the gradients of a network's one output, with respect to all its standard normal weights and biases.
 ///
@@ -82,7 +85,13 @@ impl Setting for TangentKernel {
     }
 
     fn convergence(&self, model: &EquivalentModel) -> Convergence {
-        self.network.convergence(model)
+        let of_network = self.network.convergence(model);
+        let Convergence::Limit { rate, least_size } = of_network else { return of_network };
+
+        let law = model.law();
+        let ratios: f64 = self.network.shares().iter().map(|share| share.recip()).sum();
+        let for_diagonal = DIAGONAL_SIZE * ratios * (law.support().0 / law.standard_deviation()).powi(2);
+        Convergence::Limit { rate, least_size: least_size.max(for_diagonal.ceil() as usize) }
     }
 
     fn relative_work(&self) -> f64 {

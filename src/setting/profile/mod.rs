@@ -34,8 +34,6 @@ const MAX_BLOCKS: usize = 1000;
 const LEAST_NEIGHBOURS: f64 = 4.0;
 /// With this many, the gap to the limit falls as 1/N.
 const CONVERGING_NEIGHBOURS: f64 = 8.0;
-/// A bulk that is this much smaller than an outlier is lost in the rounding of the eigenvalues, so no size shows its law.
-const LOST_IN_ROUNDING: f64 = 1e-11;
 /// Each outlier moves the bulk by up to one rank. This many rows for each keep that small.
 const ROWS_PER_OUTLIER: usize = 10;
 /// Blocks hold whole rows, and one row more or less changes the variance by up to (edge/deviation)²/N. A size of this
@@ -208,12 +206,11 @@ impl Setting for Profile {
     }
 
     fn convergence(&self, model: &EquivalentModel) -> Convergence {
-        let law = model.law();
-        let largest_outlier = crate::linalg::largest_magnitude(&model.outliers(self.size));
-        if law.standard_deviation() < LOST_IN_ROUNDING * largest_outlier {
+        if is_lost_in_rounding(model, self.size) {
             return Convergence::Limit { rate: 1.0, least_size: usize::MAX };
         }
 
+        let law = model.law();
         let per_deviation = if law.bands().is_empty() { 0.0 } else { law.standard_deviation().recip() };
         let stray_ranks = if law.gaps().is_empty() { 0 } else { 1 + model.outliers(self.size).len() };
 
@@ -300,6 +297,13 @@ impl Profile {
             ..Self::new(self.size, &shares, &select(&self.means), &select(&self.deviations))?
         })
     }
+}
+
+/// Whether the bulk is so small beside an outlier that the eigenvalues' rounding hides it. Then no size shows its law.
+pub(super) fn is_lost_in_rounding(model: &EquivalentModel, size: usize) -> bool {
+    const LEAST_SHARE: f64 = 1e-11;
+
+    model.law().standard_deviation() < LEAST_SHARE * crate::linalg::largest_magnitude(&model.outliers(size))
 }
 
 /// Checks a user's shares, and scales them to add up to 1.
