@@ -3,15 +3,13 @@
 use ndarray::{Array1, Array2, Axis, concatenate};
 use rand::{Rng, RngExt, seq::SliceRandom};
 use rand_distr::StandardNormal;
-use rayon::prelude::*;
 
 use super::problem::Problem;
 use super::target::Kind;
 use crate::ensemble::gaussian_matrix;
 use crate::error::{self, Error, Result};
 use crate::linalg::{self, product};
-use crate::matrix::{check_finite, map_row};
-use crate::setting::{cross_kernel, expected_kernel};
+use crate::setting::{cross_kernel, expected_kernel, into_images};
 use crate::sigma::SyncBatch;
 
 /// The fresh samples on which errors are measured. A mean of this many normal squares is good to about 3%.
@@ -130,21 +128,8 @@ fn last_layer<R: Rng + ?Sized>(
 ) -> Result<Split<Array2<f64>>> {
     let Some(width) = width else { return kernel_features(sigma, rows) };
     let weights = gaussian_matrix(width, rows.training.ncols(), rng)? / (rows.training.ncols() as f64).sqrt();
-    Ok(Split { training: activated(sigma, rows.training, &weights)?, test: activated(sigma, rows.test, &weights)? })
-}
-
-/// σ(rows·weightsᵀ)/√width. σ's values replace its inputs, since fresh memory would cost more than σ does.
-fn activated(sigma: SyncBatch, rows: &Array2<f64>, weights: &Array2<f64>) -> Result<Array2<f64>> {
-    let width = weights.nrows();
-    let mut features = product(rows.view(), weights.t())?;
-    check_finite(&features)?;
-
-    let rows = linalg::flat_mut(&mut features).par_chunks_mut(width).enumerate();
-    let outcomes = rows.map_with(vec![0.0; width], |inputs, (row, entries)| {
-        inputs.copy_from_slice(entries);
-        map_row(entries, inputs, sigma, (width as f64).sqrt(), (row, 0))
-    });
-    outcomes.find_map_first(Result::err).map_or(Ok(features), Err)
+    let of = |rows: &Array2<f64>| into_images(product(rows.view(), weights.t())?, sigma, (width as f64).sqrt());
+    Ok(Split { training: of(rows.training)?, test: of(rows.test)? })
 }
 
 /// Infinitely many features, in a basis of the span of the training samples. A fit has no part outside that span.

@@ -12,6 +12,9 @@ use crate::model::EquivalentModel;
 use crate::sigma::SyncBatch;
 use crate::spectrum::Spectrum;
 
+/// The least number of entries that repays a job of its own.
+const JOB_ENTRIES: usize = 1 << 15;
+
 /// One draw of a [`Setting`](super::Setting), before σ.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -36,7 +39,7 @@ impl Inputs {
         match self {
             Self::Symmetric(x) => x.entrywise_scaled(sigma),
             Self::ZeroDiagonal(x) => x.off_diagonal_scaled(&sigma),
-            Self::Rectangular(inputs) => gram(&map_entries(&inputs, &sigma)?),
+            Self::Rectangular(inputs) => gram(&into_images(inputs, &sigma, 1.0)?),
         }
     }
 
@@ -47,7 +50,7 @@ impl Inputs {
     /// The input is symmetric, or an input or its image is not finite.
     pub fn features(self, sigma: impl Fn(f64) -> f64 + Sync) -> Result<Array2<f64>> {
         match self {
-            Self::Rectangular(inputs) => map_entries(&inputs, &sigma),
+            Self::Rectangular(inputs) => into_images(inputs, &sigma, 1.0),
             Self::Symmetric(_) | Self::ZeroDiagonal(_) => Err(Error::Unsupported {
                 request: "the feature matrix of this setting",
                 reason: "its matrix is not a Gram matrix; `sample_nonlinear` draws it",
@@ -82,7 +85,7 @@ impl Inputs {
             Self::Symmetric(x) => x.map_scaled(sigma, Diagonal::Mapped)?,
             Self::ZeroDiagonal(x) => x.off_diagonal_scaled(sigma)?,
             Self::Rectangular(inputs) => {
-                let features = map_entries(&inputs, sigma)?;
+                let features = into_images(inputs, sigma, 1.0)?;
                 return Spectrum::resolved(precision, |precision| Spectrum::of_gram(features.view(), precision));
             }
         };
@@ -110,6 +113,22 @@ pub(crate) fn map_entries(inputs: &ArrayRef2<f64>, sigma: SyncBatch) -> Result<A
         .enumerate()
         .find_map_first(|(row, (outputs, inputs))| map_row(outputs, inputs, sigma, 1.0, (row, 0)).err());
     failure.map_or(Ok(outputs), Err)
+}
+
+/// σ of each entry, over a divisor. σ's values replace its inputs, since fresh memory would cost more than σ does.
+pub(crate) fn into_images(entries: Array2<f64>, sigma: SyncBatch, divisor: f64) -> Result<Array2<f64>> {
+    linalg::check_shape(entries.nrows(), entries.ncols())?;
+    let mut entries = if entries.is_standard_layout() { entries } else { linalg::copy(&entries)? };
+    check_finite(&entries)?;
+
+    let columns = entries.ncols();
+    let rows =
+        linalg::flat_mut(&mut entries).par_chunks_mut(columns).enumerate().with_min_len(1 + JOB_ENTRIES / columns);
+    let outcomes = rows.map_with(vec![0.0; columns], |inputs, (row, entries)| {
+        inputs.copy_from_slice(entries);
+        map_row(entries, inputs, sigma, divisor, (row, 0))
+    });
+    outcomes.find_map_first(Result::err).map_or(Ok(entries), Err)
 }
 
 /// FFᵀ/m for an N × m matrix F.

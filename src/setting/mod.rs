@@ -47,7 +47,7 @@ pub(crate) use expected_kernel::{cross_kernel, expected_kernel};
 pub(crate) use features::preactivations;
 pub use features::{RandomFeatures, Side};
 pub use inputs::Inputs;
-pub(crate) use inputs::map_entries;
+pub(crate) use inputs::{into_images, map_entries};
 pub use invariant::Invariant;
 pub use kernel::InnerProductKernel;
 pub use network::{Layer, Network, TangentKernel};

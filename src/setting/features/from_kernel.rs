@@ -3,6 +3,8 @@
 //! Given the rows of one side of the factor, the vectors along the other side are independent, and act like normal ones
 //! whose covariance is the rows' expected kernel Φ. So the law is a Marchenko–Pastur map of Φ's eigenvalues.
 
+use rayon::prelude::*;
+
 use super::Shape;
 use super::drawn_rows::DrawnRows;
 use crate::ensemble::stream;
@@ -108,8 +110,7 @@ impl DrawnRows<'_> {
         let place = self.shorter_side();
         linalg::check_shape(rank, rank)?;
         let draws = POOLED_EIGENVALUES.div_ceil(rank).min(MOST_DRAWS);
-        let mut pooled = Vec::new();
-        for draw in 0..draws {
+        let bulk_of = |draw: usize| {
             let eigenvalues = kernel_eigenvalues(&self.draw_kernel(sigma, place, draw)?)?;
             let isolated = if most_outliers == 0 { Isolated::default() } else { place.whole_law(&eigenvalues)?.1 };
             let mut bulk = isolated.truncated(most_outliers).remove_from(&eigenvalues);
@@ -117,8 +118,10 @@ impl DrawnRows<'_> {
             if bulk.len() == rank && rank > 1 && has_mean_outlier {
                 bulk.pop();
             }
-            pooled.extend(bulk);
-        }
+            Ok(bulk)
+        };
+        let bulks: Vec<Result<Vec<f64>>> = (0..draws).into_par_iter().map(bulk_of).collect();
+        let pooled = bulks.into_iter().collect::<Result<Vec<_>>>()?.concat();
         let law = place.law(&pooled, rank - pooled.len().div_ceil(draws))?;
         self.with_noise_of_longer_side(law, &coefficients, place)
     }

@@ -10,7 +10,7 @@ use super::{Layer, steady};
 use crate::ensemble::gaussian_matrix;
 use crate::error::Result;
 use crate::linalg::{self, product};
-use crate::setting::map_entries;
+use crate::setting::{into_images, map_entries};
 use crate::sigma::SyncBatch;
 
 /// How a network is drawn.
@@ -62,7 +62,7 @@ impl Layer {
         if manner == Manner::Steady {
             steady::fix_norms(self, &mut preactivations, rows);
         }
-        map_entries(&preactivations, self.sigma(sigma))
+        into_images(preactivations, self.sigma(sigma), 1.0)
     }
 }
 
