@@ -48,7 +48,7 @@ impl<'a, 'b> Run<'a, 'b> {
         error::positive("the setting's relative work", plan.relative_work)?;
         trials.ranks.agree(&format!("a check of {:?} with {options:?}", experiment.description()))?;
         let budget = options.budget.unwrap_or(DEFAULT_BUDGET);
-        Ok(Self { experiment, plan, options, levels: Vec::new(), budget, trials: trials })
+        Ok(Self { experiment, plan, options, levels: Vec::new(), budget, trials })
     }
 
     fn work(&self, orders: impl IntoIterator<Item = Order>) -> f64 {

@@ -72,6 +72,7 @@ pub(super) struct Operand {
     form: Form,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a law has at most two")]
 enum Form {
     /// Sums over nodes give everything.
     Nodes { atoms: Cluster, bands: Cluster },
