@@ -1,16 +1,8 @@
-//! An axis that is linear or logarithmic, at any scale that `f64` holds.
+//! An axis that is linear or logarithmic, whole or broken, at any scale that `f64` holds.
 
-use std::ops::Range;
+use super::scale::{Extent, Scale};
 
-use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
-use plotters::coord::types::RangedCoordf64;
-
-use super::chart::{Extent, Scale};
-use crate::number::Number;
-
-/// A linear axis ends here at the latest, so that its length and its margins are finite.
-const FARTHEST: f64 = 1e307;
-/// Values closer than this share of their magnitude, or than the least length, are one point:
+/// Positions closer than this share of their magnitude, or than the least length, are one point:
 /// ticks could not tell them apart.
 const LEAST_RELATIVE_LENGTH: f64 = 1e-12;
 const LEAST_LENGTH: f64 = 1e-300;
@@ -18,107 +10,135 @@ const LEAST_LENGTH: f64 = 1e-300;
 const AROUND_POINT: f64 = 0.1;
 const AS_GOOD_AS_ZERO: f64 = 1e-290;
 
-/// An axis shorter than this, near the least normal number, has no ticks.
-const LEAST_TICKED_LENGTH: f64 = 1e-305;
-/// The most ticks at round numbers.
-const MAX_ROUND_TICKS: usize = 8;
-/// A logarithmic axis of fewer decades holds too few powers of ten, and takes round numbers instead.
-const LEAST_DECADES: f64 = 0.9;
-/// One of fewer decades than this also has ticks at 2 and 5 times each power.
-const FEW_DECADES: f64 = 2.5;
-/// A longer one skips powers, so that it spans at most this many steps from tick to tick.
-const MAX_POWER_STEPS: f64 = 7.0;
-/// A tick's label has up to this many digits: enough for an axis of [`LEAST_RELATIVE_LENGTH`].
-const TICK_DIGITS: usize = 13;
+/// A break takes this share of an axis.
+const BREAK: f64 = 0.045;
+/// On a broken axis, a window that is one point takes this share of the length of a band.
+const POINT_WEIGHT: f64 = 0.3;
+/// The room beside a window, as a share of its length. It takes at most a share of the gap to the next one.
+const WINDOW_ROOM: f64 = 0.07;
+const GAP_ROOM: f64 = 0.3;
+/// A value is at most this many lengths of the axis away, so that a line towards it can be cut off without overflow.
+const FARTHEST_SHARE: f64 = 1e9;
 
+/// What has been asked of an axis. The rest follows from the data.
+#[derive(Clone, Debug, Default)]
+pub(super) struct AxisOptions {
+    pub(super) label: Option<String>,
+    pub(super) scale: Option<Scale>,
+    pub(super) low: Option<f64>,
+    pub(super) high: Option<f64>,
+}
+
+impl AxisOptions {
+    pub(super) fn labelled(label: &str) -> Self {
+        Self { label: Some(label.to_owned()), ..Self::default() }
+    }
+
+    pub(super) fn label_or(&self, default: &str) -> String {
+        self.label.as_deref().unwrap_or(default).to_owned()
+    }
+
+    pub(super) fn has_range(&self) -> bool {
+        self.low.is_some() || self.high.is_some()
+    }
+
+    /// The axis between the given ends. `data` supplies an end that is not given, or that the scale cannot show.
+    pub(super) fn axis(&self, scale: Scale, data: Extent) -> Axis {
+        let data = with_length(data);
+        let low = scale.positions(self.low).next();
+        let high = scale.positions(self.high).next();
+
+        // Data that lie wholly beyond the one given end lend only their length.
+        let positions = match (low, high) {
+            (Some(low), Some(high)) => Extent { low, high },
+            (Some(low), None) => Extent { low, high: if data.high > low { data.high } else { low + data.length() } },
+            (None, Some(high)) => Extent { low: if data.low < high { data.low } else { high - data.length() }, high },
+            (None, None) => data,
+        };
+        Axis { scale, pieces: vec![Piece { positions: with_length(positions), shares: Extent::UNIT }] }
+    }
+}
+
+fn is_point(extent: Extent) -> bool {
+    extent.length() <= (LEAST_RELATIVE_LENGTH * extent.high.max(-extent.low)).max(LEAST_LENGTH)
+}
+
+/// The extent itself, or one around it if it is one point.
+fn with_length(extent: Extent) -> Extent {
+    if !is_point(extent) {
+        return extent;
+    }
+    let magnitude = extent.high.max(-extent.low);
+    let half = if magnitude < AS_GOOD_AS_ZERO { 1.0 } else { AROUND_POINT * magnitude };
+    Extent { low: extent.low - half, high: extent.high + half }
+}
+
+/// A stretch of an axis without a break: the positions on it, and where it lies from 0 to 1 along the axis.
 #[derive(Clone, Copy, Debug)]
+pub(super) struct Piece {
+    pub(super) positions: Extent,
+    pub(super) shares: Extent,
+}
+
+#[derive(Clone, Debug)]
 pub(super) struct Axis {
-    /// The ends, as logarithms if the axis is logarithmic.
-    low: f64,
-    high: f64,
-    scale: Scale,
+    pub(super) scale: Scale,
+    /// In ascending order, and at least one.
+    pub(super) pieces: Vec<Piece>,
 }
 
 impl Axis {
-    /// The axis for those of the values that it can show, with these shares of their range free below and above.
-    pub(super) fn new(values: impl Iterator<Item = f64>, scale: Scale, below: f64, above: f64) -> Self {
-        let position = |value: f64| match scale {
-            Scale::Log => value.log10(),
-            Scale::Linear => value.clamp(-FARTHEST, FARTHEST),
-        };
-        let extent = Extent::of(values.filter(|&value| scale.can_show(value)).map(position));
+    /// The axis that gives equal lengths to two or more ascending, disjoint windows, and is broken between them.
+    pub(super) fn broken(scale: Scale, windows: &[Extent]) -> Self {
+        let weight = |window: &Extent| if is_point(*window) { POINT_WEIGHT } else { 1.0 };
+        let unit = (1.0 - BREAK * (windows.len() - 1) as f64) / windows.iter().map(weight).sum::<f64>();
+        let gaps: Vec<f64> = windows.windows(2).map(|pair| pair[1].low - pair[0].high).collect();
 
-        let magnitude = extent.high.max(-extent.low);
-        if extent.high - extent.low <= (LEAST_RELATIVE_LENGTH * magnitude).max(LEAST_LENGTH) {
-            let half = if magnitude < AS_GOOD_AS_ZERO { 1.0 } else { AROUND_POINT * magnitude };
-            return Self { low: extent.low - half, high: extent.high + half, scale };
+        let mut pieces = Vec::new();
+        let mut start = 0.0;
+        for (index, window) in windows.iter().enumerate() {
+            let beside = &gaps[index.saturating_sub(1)..gaps.len().min(index + 1)];
+            let most = GAP_ROOM * beside.iter().copied().fold(f64::INFINITY, f64::min);
+            let room = if is_point(*window) { WINDOW_ROOM * most } else { most.min(WINDOW_ROOM * window.length()) };
+
+            let shares = Extent { low: start, high: start + unit * weight(window) };
+            pieces.push(Piece { positions: Extent { low: window.low - room, high: window.high + room }, shares });
+            start = shares.high + BREAK;
         }
-
-        let Extent { low, high } = extent.padded(below, above);
-        Self { low, high, scale }
+        Self { scale, pieces }
     }
 
-    /// Where a value lies, from 0 to 1 along the axis. NaN if the axis cannot show it.
+    /// The same axis, with this share of its last piece's length added at the top.
+    pub(super) fn stretched(&self, share: f64) -> Self {
+        let mut axis = self.clone();
+        if let Some(last) = axis.pieces.last_mut() {
+            last.positions = last.positions.padded(0.0, share);
+        }
+        axis
+    }
+
+    /// The stretches that the breaks stand for.
+    pub(super) fn breaks(&self) -> impl Iterator<Item = Piece> {
+        self.pieces.windows(2).map(|pair| Piece {
+            positions: Extent { low: pair[0].positions.high, high: pair[1].positions.low },
+            shares: Extent { low: pair[0].shares.high, high: pair[1].shares.low },
+        })
+    }
+
+    /// Whether a value lies on a piece of the axis.
+    pub(super) fn shows(&self, value: f64) -> bool {
+        let position = self.scale.position(value);
+        self.scale.can_show(value) && self.pieces.iter().any(|piece| piece.positions.contains(position))
+    }
+
+    /// Where a value lies, from 0 to 1 along the axis, or beyond that. NaN if the scale cannot show it.
     pub(super) fn share(&self, value: f64) -> f64 {
-        let position = match self.scale {
-            Scale::Log => value.log10(),
-            Scale::Linear => value,
-        };
-        if position.is_finite() { (position - self.low) / (self.high - self.low) } else { f64::NAN }
-    }
-
-    /// Ticks at round numbers between two ends.
-    fn round_numbers(low: f64, high: f64) -> Vec<f64> {
-        // plotters chooses them on a range of order 1. Rounding to two decimals then removes its rounding errors.
-        let unit = 10f64.powf((high - low).log10().floor());
-        let ticks = RangedCoordf64::from(low / unit..high / unit).key_points(MAX_ROUND_TICKS);
-        ticks.iter().map(|tick| (tick * 100.0).round() / 100.0 * unit).collect()
-    }
-
-    /// The ticks of a logarithmic axis.
-    fn powers_of_ten(&self) -> Vec<f64> {
-        let decades = self.high - self.low;
-        let multiples: &[f64] = if decades < FEW_DECADES { &[1.0, 2.0, 5.0] } else { &[1.0] };
-        let stride = (decades / MAX_POWER_STEPS).ceil() as usize;
-
-        let powers = (self.low.floor() as i32..=self.high as i32).step_by(stride);
-        powers.flat_map(|power| multiples.iter().map(move |multiple| multiple * 10f64.powi(power))).collect()
-    }
-}
-
-impl Ranged for Axis {
-    type FormatOption = NoDefaultFormatting;
-    type ValueType = f64;
-
-    fn map(&self, value: &f64, (start, end): (i32, i32)) -> i32 {
-        start + (self.share(*value).clamp(0.0, 1.0) * f64::from(end - start)).round() as i32
-    }
-
-    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        let Range { start, end } = self.range();
-        let ticks = if hint.weight().allow_light_points() {
-            // plotters is asking for minor ticks, and there are none.
-            Vec::new()
-        } else if self.scale == Scale::Log && self.high - self.low > LEAST_DECADES {
-            self.powers_of_ten()
-        } else if end - start > LEAST_TICKED_LENGTH {
-            Self::round_numbers(start, end)
-        } else {
-            Vec::new()
-        };
-        ticks.into_iter().filter(|tick| (start..=end).contains(tick)).collect()
-    }
-
-    fn range(&self) -> Range<f64> {
-        match self.scale {
-            Scale::Log => 10f64.powf(self.low)..10f64.powf(self.high).min(f64::MAX),
-            Scale::Linear => self.low..self.high,
+        if !self.scale.can_show(value) {
+            return f64::NAN;
         }
-    }
-}
-
-impl ValueFormatter<f64> for Axis {
-    fn format(value: &f64) -> String {
-        Number::new(*value, TICK_DIGITS).to_string().replace('-', "−")
+        let position = self.scale.position(value);
+        let reached = self.pieces.iter().rfind(|piece| piece.positions.low <= position).unwrap_or(&self.pieces[0]);
+        let piece = self.breaks().find(|gap| gap.positions.contains(position)).unwrap_or(*reached);
+        piece.shares.at(piece.positions.share(position)).clamp(-FARTHEST_SHARE, FARTHEST_SHARE)
     }
 }

@@ -1,126 +1,109 @@
-//! What a chart holds before it is drawn.
+//! What a chart holds, and the axes that follow from it.
 
-use crate::estimate::Estimate;
+use super::axis::{Axis, AxisOptions};
+use super::histogram::Histogram;
+use super::scale::{Extent, Scale};
+use super::series::{Mark, Point, Series};
+use super::style::Style;
 
-/// How a series is drawn.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Mark {
-    Curve,
-    /// With bars of one standard error.
-    Dots,
-    /// The outline of a histogram.
-    Area,
-    /// Atoms, as lines up from the axis.
-    Stems,
-    /// Eigenvalues apart from the bulk, on the axis. One that the axis cannot show is marked at its end.
-    Outliers,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Point {
-    pub(super) x: f64,
-    pub(super) y: f64,
-    /// The standard error of `y`.
-    pub(super) error: f64,
-}
-
-/// A curve or a set of measured points, for [`curves`](super::curves). Points that are not finite are left out.
-#[derive(Clone, Debug)]
-pub struct Series {
-    pub(super) label: String,
-    pub(super) mark: Mark,
-    pub(super) points: Vec<Point>,
-}
-
-impl Series {
-    pub(super) fn marked(mark: Mark, label: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        let points = points.into_iter().map(|(x, y)| Point { x, y, error: 0.0 }).collect();
-        Self { label: label.to_owned(), mark, points }
-    }
-
-    /// A line through points (x, y).
-    pub fn curve(label: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        Self::marked(Mark::Curve, label, points)
-    }
-
-    /// Dots at points (x, y).
-    pub fn points(label: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        Self::marked(Mark::Dots, label, points)
-    }
-
-    /// Dots with bars of one standard error.
-    pub fn measured(label: &str, points: impl IntoIterator<Item = (f64, Estimate)>) -> Self {
-        let point = |(x, y): (f64, Estimate)| Point { x, y: y.value, error: y.standard_error.max(0.0) };
-        Self { label: label.to_owned(), mark: Mark::Dots, points: points.into_iter().map(point).collect() }
-    }
-}
+/// The room around the data, as shares of their range.
+pub(super) const SIDE_ROOM: f64 = 0.04;
+pub(super) const VERTICAL_ROOM: f64 = 0.05;
 
 /// One pair of axes.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Chart {
     pub(super) title: String,
+    pub(super) x: AxisOptions,
+    pub(super) y: AxisOptions,
+    /// Its bars and curves depend on the axes, so they are made only when the chart is drawn.
+    pub(super) histogram: Option<Histogram>,
+    /// The series that the chart was made with.
+    pub(super) own: Vec<Series>,
+    /// What a linear vertical axis shows of those, if not all.
+    pub(super) own_heights: Option<Extent>,
+    /// The series that were drawn over it later.
+    pub(super) added: Vec<Series>,
+}
+
+/// A chart with its axes decided.
+pub(super) struct Layout {
+    pub(super) x: Axis,
+    pub(super) y: Axis,
     pub(super) x_label: String,
     pub(super) y_label: String,
-    pub(super) x_scale: Scale,
-    pub(super) y_scale: Scale,
-    /// What the horizontal axis shows besides the points.
-    pub(super) x_range: Option<Extent>,
-    /// What the vertical axis shows, whatever the points.
-    pub(super) y_range: Option<Extent>,
     pub(super) series: Vec<Series>,
 }
 
 impl Chart {
-    pub(super) fn new(x_label: &str, y_label: &str, series: Vec<Series>) -> Self {
-        Self { x_label: x_label.to_owned(), y_label: y_label.to_owned(), series, ..Self::default() }
+    pub(super) fn new(x_label: &str, y_label: &str, own: Vec<Series>) -> Self {
+        Self { x: AxisOptions::labelled(x_label), y: AxisOptions::labelled(y_label), own, ..Self::default() }
+    }
+
+    /// The styles of everything that has this label.
+    pub(super) fn styles(&mut self, label: &str) -> Vec<&mut Style> {
+        let of_histogram = self.histogram.iter_mut().flat_map(Histogram::keys);
+        let series = of_histogram.chain(&mut self.own).chain(&mut self.added);
+        series.filter(|series| series.label == label).map(|series| &mut series.style).collect()
+    }
+
+    /// The series that stands for the ESD: the bars of a histogram, or else the chart's first own dots.
+    pub(super) fn measured(&mut self) -> Option<&mut Series> {
+        match &mut self.histogram {
+            Some(histogram) => histogram.keys().next(),
+            None => self.own.iter_mut().find(|series| series.mark == Mark::Dots),
+        }
+    }
+
+    pub(super) fn lay_out(&self) -> Layout {
+        if let Some(histogram) = &self.histogram {
+            return histogram.lay_out(self);
+        }
+        let x_scale = self.x.scale.unwrap_or_default();
+        let y_scale = self.y.scale.unwrap_or_default();
+        let series = [self.own.as_slice(), &self.added].concat();
+
+        let places = x_scale.positions(shown_points(&series, y_scale).map(|point| point.x));
+        let x = self.x.axis(x_scale, Extent::of(places).padded(SIDE_ROOM, SIDE_ROOM));
+
+        let padded = |heights: Vec<f64>| Extent::of(heights).padded(VERTICAL_ROOM, VERTICAL_ROOM);
+        let heights = match self.own_heights.filter(|_| y_scale == Scale::Linear) {
+            Some(own) => including(own, &heights(&self.added, &x, y_scale)),
+            None => padded(heights(&series, &x, y_scale)),
+        };
+        let y = self.y.axis(y_scale, heights);
+
+        Layout { x, y, x_label: self.x.label_or(""), y_label: self.y.label_or(""), series }
     }
 }
 
-/// How values are spaced along an axis.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Scale {
-    #[default]
-    Linear,
-    Log,
+/// The points that have a height. One that is left out sets neither axis.
+pub(super) fn shown_points(series: &[Series], y_scale: Scale) -> impl Iterator<Item = &Point> {
+    series.iter().flat_map(|series| &series.points).filter(move |point| y_scale.can_show(point.y))
 }
 
-impl Scale {
-    /// Whether an axis of this scale has a place for a value.
-    pub(super) fn can_show(self, value: f64) -> bool {
-        value.is_finite() && (value > 0.0 || self == Self::Linear)
+/// The vertical positions that some series reach above a horizontal axis, with their error bars.
+pub(super) fn heights(series: &[Series], x: &Axis, y_scale: Scale) -> Vec<f64> {
+    let within = shown_points(series, y_scale).filter(|point| Extent::UNIT.contains(x.share(point.x)));
+    let reached = within.flat_map(|point| [point.y - point.error, point.y, point.y + point.error]);
+    let mut heights: Vec<f64> = y_scale.positions(reached).collect();
+
+    // A curve also has a height where it crosses an end of the axis.
+    let curves = series.iter().filter(|series| series.mark == Mark::Curve);
+    for step in curves.flat_map(|curve| curve.points.windows(2)) {
+        if step.iter().all(|point| y_scale.can_show(point.y)) {
+            let run = Extent { low: x.share(step[0].x), high: x.share(step[1].x) };
+            let rise = Extent { low: y_scale.position(step[0].y), high: y_scale.position(step[1].y) };
+            let crossings = [run.share(0.0), run.share(1.0)].into_iter().filter(|&at| Extent::UNIT.contains(at));
+            heights.extend(crossings.map(|at| rise.at(at)));
+        }
     }
+    heights
 }
 
-/// A closed interval.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Extent {
-    pub(super) low: f64,
-    pub(super) high: f64,
-}
-
-impl Extent {
-    /// From the least to the greatest of the finite values, or from 0 to 1 if there are none.
-    pub(super) fn of(values: impl Iterator<Item = f64>) -> Self {
-        let each = values.filter(|value| value.is_finite()).map(|value| Self { low: value, high: value });
-        let hull = each.reduce(|a, b| Self { low: a.low.min(b.low), high: a.high.max(b.high) });
-        hull.unwrap_or(Self { low: 0.0, high: 1.0 })
-    }
-
-    pub(super) fn contains(self, value: f64) -> bool {
-        (self.low..=self.high).contains(&value)
-    }
-
-    /// With these shares of its length added below and above.
-    pub(super) fn padded(self, below: f64, above: f64) -> Self {
-        let length = self.high - self.low;
-        Self { low: self.low - below * length, high: self.high + above * length }
-    }
-}
-
-/// Evenly spaced points from `low` to `high`.
-pub(super) fn grid(low: f64, high: f64) -> impl Iterator<Item = f64> {
-    /// About one for each pixel of a chart's width, so that a curve looks smooth.
-    const INTERVALS: i32 = 500;
-
-    (0..=INTERVALS).map(move |i| low + (high - low) * (f64::from(i) / f64::from(INTERVALS)))
+/// An extent, with room made for those of the heights that lie beyond it.
+pub(super) fn including(extent: Extent, heights: &[f64]) -> Extent {
+    let all = Extent::of(heights.iter().copied().chain([extent.low, extent.high]));
+    let room = |has_grown: bool| if has_grown { VERTICAL_ROOM } else { 0.0 };
+    all.padded(room(all.low < extent.low), room(all.high > extent.high))
 }

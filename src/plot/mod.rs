@@ -1,4 +1,4 @@
-//! Figures as SVG, one call each. This module needs the default feature `plot`.
+//! Figures, one call each. This module needs the default feature `plot`, and PDF and PNG files the feature `pdf-png`.
 //!
 //! ```
 //! use gep::{Goe, activation::relu, plot, prelude::*, rand::rngs::ChaCha8Rng};
@@ -8,20 +8,37 @@
 //! assert!(figure.title("ReLU of a GOE").to_svg().contains("4 outliers"));
 //! # Ok::<(), gep::Error>(())
 //! ```
+//!
+//! The methods of [`Figure`] set ranges, labels, bins and styles, draw more [`Series`] over a chart, and save it.
 
-mod axis;
+// What a figure holds.
 mod chart;
+mod figure;
+mod scale;
+mod series;
+mod style;
+
+// The kinds of chart.
 mod distribution;
 mod expansion;
-mod figure;
 mod histogram;
-mod outliers;
-mod render;
 mod report;
 
-pub use chart::Series;
+// From a chart to shapes, and from those to a file.
+mod axis;
+#[cfg(feature = "pdf-png")]
+mod convert;
+mod legend;
+mod notebook;
+mod render;
+mod shapes;
+mod text;
+mod ticks;
+
 pub use distribution::distribution;
 pub use expansion::expansion;
 pub use figure::{Figure, curves};
 pub use histogram::{model, spectrum};
 pub use report::report;
+pub use series::Series;
+pub use style::Style;

@@ -1,258 +1,238 @@
-//! Drawing charts with plotters.
+//! Arranging each chart in its panel, and drawing the panels with plotters.
+
+use std::collections::HashMap;
 
 use plotters::coord::Shift;
-use plotters::coord::ranged1d::{BoldPoints, ValueFormatter};
+use plotters::element::DashedPathElement;
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::axis::Axis;
-use super::chart::{Chart, Mark, Point, Scale, Series};
+use super::chart::{Chart, Layout};
+use super::legend::{Legend, PlacedLegend};
+use super::scale::Extent;
+use super::series::Series;
+use super::shapes::{self, Frame, Shape, Spot};
+use super::style::{Colour, Dash, INK, PAPER, Pen};
+use super::text::{self, AXIS_FONT, LABEL_FONT, TITLE_FONT};
+use super::ticks::{self, Ticked};
 
 /// plotters rounds to whole units, so a figure is drawn this many times larger and scaled back.
-const UNIT: i32 = 8;
-/// The dimensions of one chart, in pixels.
-const WIDTH: i32 = 440;
-const HEIGHT: i32 = 340;
+const UNIT: f64 = 8.0;
+/// plotters divides the height of a font by this.
+const FONT_SCALE: f64 = 1.24;
 
-/// The room around the data, as shares of their range: at the sides, below, above, and for each row of the legend.
-const SIDE_ROOM: f64 = 0.04;
-const ROOM_BELOW: f64 = 0.05;
-const ROOM_ABOVE: f64 = 0.08;
-const LEGEND_ROW: f64 = 0.09;
-/// Half the width of an outlier's triangle.
-const MARKER: i32 = 4 * UNIT;
-const DOT_RADIUS: i32 = 3 * UNIT;
-const LINE_WIDTH: u32 = 3 * UNIT as u32 / 2;
-const TICK_LENGTH: i32 = 3 * UNIT;
+/// The room around the axes, in pixels: on every side, above them for the title, below them for the numbers and the name,
+/// and on their left for the name and the ticks. The numbers there take at least the room of five digits.
+const MARGIN: f64 = 12.0;
+const TITLE_ROOM: f64 = 32.0;
+const X_LABEL_ROOM: f64 = 38.0;
+const Y_NAME_ROOM: f64 = 24.0;
+const LEAST_NUMBER_ROOM: f64 = 32.0;
+/// How far the middle of the title is below the top of the panel.
+const TITLE_MIDDLE: f64 = 16.0;
+const TICK_LENGTH: f64 = 3.0;
+/// The least space between the labels of two ticks.
+const BETWEEN_TICKS: f64 = 8.0;
 
-/// The room around the axes: on every side, above them for the title, and below them for the numbers and the name.
-const MARGIN: i32 = 12 * UNIT;
-const TITLE_ROOM: i32 = 32 * UNIT;
-const X_LABEL_ROOM: i32 = 38 * UNIT;
-/// How far the title is below the top of the chart.
-const TITLE_TOP: i32 = 10 * UNIT;
+/// The vertical axis may grow by these shares to make room for the legend. More would flatten the data.
+const STRETCHES: [f64; 6] = [0.0, 0.08, 0.16, 0.25, 0.35, 0.5];
 
-/// The heights of the text in pixels: the title, the names of the axes, and the numbers and the legend.
-const TITLE_FONT: i32 = 17;
-const AXIS_FONT: i32 = 15;
-const LABEL_FONT: i32 = 14;
+/// The width and the height of one chart, in pixels.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Size {
+    pub(super) width: u32,
+    pub(super) height: u32,
+}
 
-/// Okabe and Ito's colours, which readers with colour blindness can tell apart, then more for crowded charts.
-pub(super) const COLOURS: [RGBColor; 12] = [
-    RGBColor(0, 114, 178),
-    RGBColor(213, 94, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(204, 121, 167),
-    RGBColor(230, 159, 0),
-    RGBColor(86, 180, 233),
-    RGBColor(0, 0, 0),
-    RGBColor(106, 61, 154),
-    RGBColor(128, 128, 128),
-    RGBColor(140, 81, 10),
-    RGBColor(160, 190, 40),
-    RGBColor(200, 0, 80),
-];
-const BARS: RGBColor = RGBColor(200, 205, 212);
-const INK: RGBColor = RGBColor(34, 34, 34);
+/// A chart in which everything has its place.
+struct Panel<'a> {
+    title: &'a str,
+    layout: Layout,
+    scene: Scene,
+    legend: PlacedLegend,
+}
+
+/// A chart's axes and data, for one length of its vertical axis.
+struct Scene {
+    x: Ticked,
+    y: Ticked,
+    area: shapes::Rectangle,
+    shapes: Vec<Shape>,
+}
+
+impl Scene {
+    fn new(layout: &Layout, pens: &[Pen], size: Size, stretch: f64) -> Self {
+        let down = Extent { low: TITLE_ROOM, high: f64::from(size.height) - MARGIN - X_LABEL_ROOM };
+        let y = Ticked::new(layout.y.stretched(stretch), |_| (LABEL_FONT + BETWEEN_TICKS) / down.length(), 1.0);
+
+        let label_width = |tick: f64| text::width(&ticks::label(tick), LABEL_FONT);
+        let numbers = y.ticks.iter().map(|&tick| label_width(tick)).fold(LEAST_NUMBER_ROOM, f64::max);
+        let across = Extent { low: MARGIN + Y_NAME_ROOM + numbers.ceil(), high: f64::from(size.width) - MARGIN };
+        let room = |tick: f64| (label_width(tick) + BETWEEN_TICKS) / across.length();
+        let x = Ticked::new(layout.x.clone(), room, (MARGIN + 0.5 * BETWEEN_TICKS) / across.length());
+
+        let area = shapes::Rectangle { x: across, y: down };
+        let frame = Frame { x: &x.axis, y: &y.axis, area };
+        let data = layout.series.iter().zip(pens).flat_map(|(series, &pen)| frame.shapes(series, pen));
+        let shapes = data.chain(frame.breaks()).collect();
+        Self { x, y, area, shapes }
+    }
+}
+
+impl<'a> Panel<'a> {
+    /// The legend goes where it is clear of the data, if need be under a longer vertical axis, or else below the axes.
+    fn new(chart: &'a Chart, size: Size) -> Self {
+        let layout = chart.lay_out();
+        let pens = pens(&layout.series);
+        let across = Extent { low: MARGIN, high: f64::from(size.width) - MARGIN };
+        let legend = Legend::new(&layout.series, &pens, across.length());
+
+        let stretches = if chart.y.high.is_some() { &STRETCHES[..1] } else { &STRETCHES };
+        let inside = stretches.iter().find_map(|&stretch| {
+            let scene = Scene::new(&layout, &pens, size, stretch);
+            legend.inside(scene.area, &scene.shapes).map(|legend| (scene, legend))
+        });
+        let below = || (Scene::new(&layout, &pens, size, 0.0), legend.below(across, f64::from(size.height)));
+        let (scene, legend) = inside.unwrap_or_else(below);
+        Self { title: &chart.title, layout, scene, legend }
+    }
+
+    /// More than the chart's own height if the legend is below the axes.
+    fn height(&self, size: Size) -> f64 {
+        f64::from(size.height).max((self.legend.area.y.high + MARGIN).ceil())
+    }
+}
+
+/// The n-th curve and the n-th set of points share a colour.
+fn pens(series: &[Series]) -> Vec<Pen> {
+    let mut counts = HashMap::new();
+    let pen = |series: &Series| {
+        let count = counts.entry(series.mark).or_insert(0);
+        *count += 1;
+        series.style.pen(*count - 1)
+    };
+    series.iter().map(pen).collect()
+}
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
-pub(super) fn svg(charts: &[Chart], columns: usize) -> String {
-    let rows = charts.len().div_ceil(columns).max(1);
-    let width = WIDTH * columns as i32;
-    let height = HEIGHT * rows as i32;
+pub(super) fn svg(charts: &[Chart], columns: usize, size: Size) -> String {
+    let panels: Vec<Panel> = charts.iter().map(|chart| Panel::new(chart, size)).collect();
+    let rows: Vec<&[Panel]> = panels.chunks(columns).collect();
+    let width = f64::from(size.width) * columns as f64;
+    let height = rows.iter().map(|row| row_height(row, size)).sum::<f64>().max(f64::from(size.height));
 
     let mut svg = String::new();
-    let backend = SVGBackend::with_string(&mut svg, ((UNIT * width) as u32, (UNIT * height) as u32));
-    draw_all(backend.into_drawing_area(), charts, rows, columns).expect("drawing into a string cannot fail");
+    let backend = SVGBackend::with_string(&mut svg, (units(width) as u32, units(height) as u32));
+    draw_rows(backend.into_drawing_area(), &rows, size).expect("drawing into a string cannot fail");
 
-    let dimensions = |unit: i32| format!(r#"width="{}" height="{}""#, unit * width, unit * height);
-    svg.replacen(&dimensions(UNIT), &dimensions(1), 1)
+    let dimensions = |unit: f64| format!(r#"width="{}" height="{}""#, unit * width, unit * height);
+    svg.replacen(&dimensions(UNIT), &dimensions(1.0), 1)
 }
 
-fn draw_all(root: Area, charts: &[Chart], rows: usize, columns: usize) -> Drawn {
-    root.fill(&WHITE)?;
-    root.split_evenly((rows, columns)).iter().zip(charts).try_for_each(|(area, chart)| draw(area, chart))?;
+fn row_height(row: &[Panel], size: Size) -> f64 {
+    row.iter().map(|panel| panel.height(size)).fold(0.0, f64::max)
+}
+
+fn units(pixels: f64) -> i32 {
+    (UNIT * pixels).round() as i32
+}
+
+fn place((x, y): Spot) -> (i32, i32) {
+    (units(x), units(y))
+}
+
+fn paint([red, green, blue]: Colour) -> RGBColor {
+    RGBColor(red, green, blue)
+}
+
+fn font(pixels: f64) -> TextStyle<'static> {
+    ("sans-serif", FONT_SCALE * UNIT * pixels).into_font().color(&paint(INK))
+}
+
+fn draw_rows(root: Area, rows: &[&[Panel]], size: Size) -> Drawn {
+    root.fill(&paint(PAPER))?;
+    let width = f64::from(size.width);
+    let mut top = 0.0;
+    for row in rows {
+        let height = row_height(row, size);
+        for (column, panel) in row.iter().enumerate() {
+            let area = root.clone().shrink(place((width * column as f64, top)), place((width, height)));
+            draw_axes(&area, panel, height)?;
+            panel.scene.shapes.iter().try_for_each(|shape| draw_shape(&area, shape))?;
+            draw_legend(&area, &panel.legend)?;
+        }
+        top += height;
+    }
     root.present()
 }
 
-fn font(pixels: i32) -> TextStyle<'static> {
-    ("sans-serif", UNIT * pixels).into_font().color(&INK)
-}
+fn draw_axes(area: &Area, panel: &Panel, height: f64) -> Drawn {
+    let Scene { x, y, area: frame, .. } = &panel.scene;
+    let Layout { x_label, y_label, .. } = &panel.layout;
 
-/// plotters escapes markup, but XML cannot hold these characters at all.
-fn text(label: &str) -> String {
-    label.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
-}
+    let title_font = text::fitting_font(panel.title, TITLE_FONT, frame.x.length());
+    draw_label(area, panel.title, title_font, (frame.x.low, TITLE_MIDDLE))?;
 
-/// Whether a point is drawn where it is. A curve or a dot needs both coordinates; the other marks stand on the axis.
-fn has_place(chart: &Chart, mark: Mark, point: &Point) -> bool {
-    let needs_height = matches!(mark, Mark::Curve | Mark::Dots);
-    chart.x_scale.can_show(point.x) && (!needs_height || chart.y_scale.can_show(point.y))
-}
-
-/// The points that set the axes. One that is left out sets neither.
-fn placed_points(chart: &Chart) -> impl Iterator<Item = &Point> {
-    chart.series.iter().flat_map(|series| series.points.iter().filter(|point| has_place(chart, series.mark, point)))
-}
-
-fn horizontal_axis(chart: &Chart) -> Axis {
-    let given = chart.x_range.iter().flat_map(|range| [range.low, range.high]);
-    Axis::new(placed_points(chart).map(|point| point.x).chain(given), chart.x_scale, SIDE_ROOM, SIDE_ROOM)
-}
-
-fn vertical_axis(chart: &Chart) -> Axis {
-    if let Some(range) = chart.y_range {
-        return Axis::new([range.low, range.high].into_iter(), Scale::Linear, 0.0, 0.0);
-    }
-    let heights = placed_points(chart).flat_map(|point| [point.y - point.error, point.y, point.y + point.error]);
-    Axis::new(heights, chart.y_scale, ROOM_BELOW, ROOM_ABOVE + LEGEND_ROW * chart.series.len() as f64)
-}
-
-/// The room for the vertical axis's name and its numbers.
-fn y_label_width(axis: &Axis) -> i32 {
-    /// The usual room holds numbers of this many characters. A further character takes a digit's width.
-    const USUAL_ROOM: i32 = 56 * UNIT;
-    const USUAL_CHARACTERS: usize = 5;
-    const DIGIT: i32 = 9 * UNIT;
-
-    let ticks = axis.key_points(BoldPoints(usize::MAX));
-    let longest = ticks.iter().map(|tick| Axis::format(tick).chars().count()).max().unwrap_or(0);
-    USUAL_ROOM + DIGIT * longest.saturating_sub(USUAL_CHARACTERS) as i32
-}
-
-fn draw(area: &Area, chart: &Chart) -> Drawn {
-    let x = horizontal_axis(chart);
-    let y = vertical_axis(chart);
-
-    let label_width = y_label_width(&y);
-    area.draw_text(&text(&chart.title), &font(TITLE_FONT), (MARGIN + label_width, TITLE_TOP))?;
+    // A name is centred on its axis, and may reach as far as the panel does on the nearer side.
+    let x_font = text::fitting_font(x_label, AXIS_FONT, frame.x.length() + 2.0 * MARGIN);
+    let y_font = text::fitting_font(y_label, AXIS_FONT, frame.y.length() + 2.0 * TITLE_ROOM);
 
     let mut builder = ChartBuilder::on(area);
-    builder.margin(MARGIN).margin_top(TITLE_ROOM).x_label_area_size(X_LABEL_ROOM).y_label_area_size(label_width);
-    let mut axes = builder.build_cartesian_2d(x, y)?;
-    axes.configure_mesh()
+    builder.margin(units(MARGIN)).margin_top(units(TITLE_ROOM));
+    builder.margin_bottom(units(height - frame.y.high - X_LABEL_ROOM));
+    builder.x_label_area_size(units(X_LABEL_ROOM)).y_label_area_size(units(frame.x.low - MARGIN));
+    builder
+        .build_cartesian_2d(x.clone(), y.clone())?
+        .configure_mesh()
         .disable_mesh()
-        .axis_style(INK.stroke_width(UNIT as u32))
-        .set_all_tick_mark_size(TICK_LENGTH)
+        .axis_style(paint(INK).stroke_width(UNIT as u32))
+        .set_all_tick_mark_size(units(TICK_LENGTH))
         .label_style(font(LABEL_FONT))
-        .axis_desc_style(font(AXIS_FONT))
-        .x_desc(text(&chart.x_label))
-        .y_desc(text(&chart.y_label))
-        .draw()?;
+        .axis_desc_style(font(x_font.min(y_font)))
+        .x_desc(text::printable(x_label))
+        .y_desc(text::printable(y_label))
+        .draw()
+}
 
-    let canvas = axes.plotting_area().strip_coord_spec();
-    let (width, height) = canvas.dim_in_pixel();
-    let frame = Frame { chart, x, y, width: width as i32, height: height as i32 };
-    for (index, series) in chart.series.iter().enumerate() {
-        let rank = chart.series[..index].iter().filter(|earlier| earlier.mark == series.mark).count();
-        let colour = COLOURS[rank % COLOURS.len()];
-        let points: Vec<_> = series.points.iter().map(|point| frame.place(series.mark, point)).collect();
-        draw_marks(&canvas, series.mark, colour, &points, frame.height)?;
-        draw_legend(&canvas, series, colour, index as i32)?;
+/// Draws a text from the middle of its left end. plotters escapes markup.
+fn draw_label(area: &Area, label: &str, pixels: f64, start: Spot) -> Drawn {
+    area.draw_text(&text::printable(label), &font(pixels).pos(Pos::new(HPos::Left, VPos::Center)), place(start))
+}
+
+fn draw_legend(area: &Area, legend: &PlacedLegend) -> Drawn {
+    if legend.labels.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    // The blank ground marks the legend's bounds for whoever edits the file.
+    let shapes::Rectangle { x, y } = legend.area;
+    area.draw(&Rectangle::new([place((x.low, y.low)), place((x.high, y.high))], paint(PAPER).filled()))?;
+
+    legend.samples.iter().try_for_each(|shape| draw_shape(area, shape))?;
+    legend.labels.iter().try_for_each(|(label, start)| draw_label(area, label, LABEL_FONT, *start))
 }
 
-/// A chart's axes, and their lengths in the canvas's units.
-struct Frame<'a> {
-    chart: &'a Chart,
-    x: Axis,
-    y: Axis,
-    width: i32,
-    height: i32,
-}
-
-impl Frame<'_> {
-    /// Where a point is drawn, unless it is left out.
-    fn place(&self, mark: Mark, point: &Point) -> Option<Placed> {
-        let x = match mark {
-            _ if has_place(self.chart, mark, point) => (self.x.share(point.x) * f64::from(self.width)) as i32,
-            // The legend names these, so they must show.
-            Mark::Outliers | Mark::Stems if point.x > 0.0 => self.width - MARKER,
-            Mark::Outliers | Mark::Stems => MARKER,
-            _ => return None,
-        };
-        let top = self.depth(point.y + point.error);
-        let bottom = self.depth(point.y - point.error);
-        Some(Placed { x, y: self.depth(point.y), top, bottom })
-    }
-
-    /// How far a value lies below the top of the canvas. One beyond the axis is put just outside the canvas.
-    fn depth(&self, value: f64) -> i32 {
-        let share = match value {
-            _ if self.chart.y_scale.can_show(value) => self.y.share(value),
-            _ if value > 0.0 => f64::INFINITY,
-            _ => f64::NEG_INFINITY,
-        };
-        (((1.0 - share) * f64::from(self.height)) as i32).clamp(-1, self.height + 1)
-    }
-}
-
-/// A point in the canvas's units, with the ends of its error bar.
-#[derive(Clone, Copy)]
-struct Placed {
-    x: i32,
-    y: i32,
-    top: i32,
-    bottom: i32,
-}
-
-impl Placed {
-    fn at(x: i32, y: i32) -> Option<Self> {
-        Some(Self { x, y, top: y, bottom: y })
-    }
-}
-
-/// Draws one series. `None` is a break in it, and `floor` is the depth of the horizontal axis.
-fn draw_marks(canvas: &Area, mark: Mark, colour: RGBColor, points: &[Option<Placed>], floor: i32) -> Drawn {
-    let line = |points: Vec<(i32, i32)>, colour: RGBColor| {
-        canvas.draw(&PathElement::new(points, colour.stroke_width(LINE_WIDTH)))
-    };
-    let mut each = points.iter().flatten().copied();
-    match mark {
-        Mark::Curve => {
-            // A curve is broken where it leaves the chart.
-            let is_outside = |point: &Option<Placed>| point.is_none_or(|point| !(0..=floor).contains(&point.y));
-            let mut runs = points.chunk_by(|a, b| a.is_some() && b.is_some() && !(is_outside(a) && is_outside(b)));
-            runs.try_for_each(|run| line(run.iter().flatten().map(|point| (point.x, point.y)).collect(), colour))
+fn draw_shape(area: &Area, shape: &Shape) -> Drawn {
+    let places = |spots: &[Spot]| spots.iter().copied().map(place).collect::<Vec<_>>();
+    match shape {
+        Shape::Polygon { corners, colour } => area.draw(&Polygon::new(places(corners), paint(*colour))),
+        Shape::Disc { centre, radius, colour } => {
+            area.draw(&Circle::new(place(*centre), units(*radius), paint(*colour).filled()))
         }
-        Mark::Area => {
-            // The bars stop short of the axis's line.
-            let base = floor - UNIT / 2;
-            let feet = [each.clone().next_back(), each.clone().next()].into_iter().flatten().map(|end| (end.x, base));
-            let outline: Vec<_> = each.map(|point| (point.x, point.y.min(base))).chain(feet).collect();
-            canvas.draw(&Polygon::new(outline, BARS))
+        Shape::Line { spots, pen } => {
+            let stroke = paint(pen.colour).stroke_width(units(pen.width) as u32);
+            let mut points = places(spots);
+            points.dedup();
+
+            // The lengths of a dash and of the space after it, in widths of the line.
+            let (dash, space) = match pen.dash {
+                Dash::Solid => return area.draw(&PathElement::new(points, stroke)),
+                Dash::Dashed => (4.0, 2.0),
+                Dash::Dotted => (1.0, 1.5),
+            };
+            let width = pen.width.max(1.0);
+            area.draw(&DashedPathElement::new(points, units(dash * width), units(space * width), stroke))
         }
-        Mark::Dots => each.try_for_each(|Placed { x, y, top, bottom }| {
-            line(vec![(x, top.max(0)), (x, bottom.min(floor))], colour)?;
-            canvas.draw(&Circle::new((x, y), DOT_RADIUS, colour.filled()))?;
-            canvas.draw(&Circle::new((x, y), DOT_RADIUS / 2, WHITE.filled()))
-        }),
-        Mark::Stems => each.try_for_each(|Placed { x, y, .. }| {
-            line(vec![(x, floor), (x, y)], INK)?;
-            canvas.draw(&Circle::new((x, y), DOT_RADIUS, INK.filled()))
-        }),
-        Mark::Outliers => each.try_for_each(|Placed { x, .. }| {
-            let top = floor - 2 * MARKER;
-            canvas.draw(&Polygon::new([(x, floor), (x - MARKER, top), (x + MARKER, top)], INK))
-        }),
     }
-}
-
-/// One row of the legend, in the top left corner. plotters' own needs fonts to measure the text.
-fn draw_legend(canvas: &Area, series: &Series, colour: RGBColor, row: i32) -> Drawn {
-    let left = 10 * UNIT;
-    let centre = left + 9 * UNIT;
-    let right = left + 18 * UNIT;
-    let middle = (8 + 15 * row) * UNIT;
-
-    let sample = match series.mark {
-        Mark::Curve => vec![Placed::at(left, middle), Placed::at(right, middle)],
-        Mark::Area => vec![Placed::at(left, middle - 4 * UNIT), Placed::at(right, middle - 4 * UNIT)],
-        Mark::Stems => vec![Placed::at(centre, middle - 3 * UNIT)],
-        Mark::Dots | Mark::Outliers => vec![Placed::at(centre, middle)],
-    };
-    draw_marks(canvas, series.mark, colour, &sample, middle + 5 * UNIT)?;
-    canvas.draw_text(&text(&series.label), &font(LABEL_FONT), (left + 24 * UNIT, middle - 4 * UNIT))
 }

@@ -1,9 +1,9 @@
 //! The evidence behind a verdict.
 
-use super::chart::Series;
 use super::distribution::distribution;
 use super::figure::{Figure, curves};
 use super::histogram::spectrum;
+use super::series::Series;
 use crate::check::{Report, Step};
 use crate::error::{Error, Result};
 use crate::setting::Convergence;

@@ -134,7 +134,8 @@ fn other_formats_are_refused_and_nothing_is_written() {
     std::fs::create_dir_all(&folder).unwrap();
     let figure = plot::curves("x", "y", []);
 
-    for name in ["figure.pdf", "figure.png", "figure.svg.gz"] {
+    let converted: &[&str] = if cfg!(feature = "pdf-png") { &[] } else { &["figure.pdf", "figure.png"] };
+    for name in converted.iter().chain(&["figure.svg.gz"]) {
         fails!(figure.save(folder.join(name)), Error::Unsupported { .. });
         assert!(!folder.join(name).exists());
     }
@@ -247,7 +248,7 @@ fn a_model_marks_exactly_what_its_bulk_drops() {
 
     // The model predicts one outlier, so one of three equal eigenvalues is marked.
     let tied = quantiles_and(&model.law(), 200, &[5.0; 3]);
-    assert_eq!(outlier_labels(&plot::model(&tied, &model).unwrap()), ["outlier at 5"]);
+    assert_eq!(outlier_labels(&plot::model(&tied, &model).unwrap()), ["outlier at 5 (off scale)"]);
 
     // A model that predicts none marks none, however far an eigenvalue is.
     let odd = equivalent_model(f64::tanh).unwrap();
