@@ -43,9 +43,9 @@
 //!
 //! # Cargo features
 //!
-//! `embedded` (linear algebra without LAPACK) and `plot` (the module of that name) are on by default. `serde` exports
-//! results and stores spectra, and `mpi` shares work [on a cluster](manual::cluster). [Back ends](manual::backends) lists
-//! them all.
+//! `embedded` (linear algebra without LAPACK) and `plot` (the module of that name) are on by default. `pdf-png` saves
+//! figures as PDF and PNG, `serde` exports results and stores spectra, and `mpi` shares work
+//! [on a cluster](manual::cluster). [Back ends](manual::backends) lists them all.
 
 // In order: each module uses only those above it.
 

@@ -52,6 +52,11 @@ page! {
     extending = "extending.md"
 }
 page! {
+    /// Ranges, labels, styles and files. They need the `plot` feature.
+    #[cfg(feature = "plot")]
+    figures = "figures.md"
+}
+page! {
     /// Laws at your own size, and a p-value for the largest eigenvalue.
     finite_size = "finite-size.md", figures: "finite_size", "edge"
 }

@@ -26,6 +26,8 @@ mod own_data;
 mod own_labels;
 mod pairs;
 #[cfg(feature = "plot")]
+mod plot_layout;
+#[cfg(feature = "plot")]
 mod plots;
 mod precision;
 mod predictions;

@@ -10,6 +10,9 @@ use crate::plot::scale::Extent;
 const BINS_PER_ROOT: f64 = 1.5;
 const MIN_BINS: f64 = 8.0;
 const MAX_BINS: f64 = 80.0;
+/// A band with a sharp peak gets up to this many times more, so that its densest quarter fills this many bins.
+const PEAK_FACTOR: f64 = 2.0;
+const PEAK_BINS: f64 = 2.0;
 /// No bin takes less of the axis than this: about three pixels.
 const LEAST_SHARE: f64 = 0.008;
 
@@ -30,14 +33,22 @@ pub(super) fn by_bands(positions: &[f64], axis: &Axis) -> Vec<Bin> {
         let mut start = shown.start;
         for band in windows::bands(&positions[shown]) {
             let span = span(band, least_width);
-            let wanted = (BINS_PER_ROOT * (band.len() as f64).sqrt()).clamp(MIN_BINS, MAX_BINS);
-            let count = wanted.min(span.length() / least_width).max(1.0) as usize;
+            let count = wanted_bins(band, span).min(span.length() / least_width).max(1.0) as usize;
 
             bins.extend(cut(positions, start..start + band.len(), span, count, axis));
             start += band.len();
         }
     }
     bins
+}
+
+fn wanted_bins(band: &[f64], span: Extent) -> f64 {
+    let usual = BINS_PER_ROOT * (band.len() as f64).sqrt();
+    let quarters = band.windows(band.len() / 4 + 1).map(|run| run[run.len() - 1] - run[0]);
+    let densest = quarters.fold(f64::INFINITY, f64::min);
+
+    let for_peak = (PEAK_BINS * span.length() / densest).min(PEAK_FACTOR * usual);
+    usual.max(for_peak).clamp(MIN_BINS, MAX_BINS)
 }
 
 /// This many equal bins along an unbroken axis. They reach to the ends that were asked for, or else as far as the values.

@@ -1,8 +1,9 @@
 //! A histogram's axes, bars, curves and marks, once the options of its chart are known.
 
-use std::f64::consts::{LN_10, PI};
+use std::f64::consts::LN_10;
 
 use super::bins::{self, Bin};
+use super::density::Density;
 use super::{Histogram, MAX_ATOMS, short, windows};
 use crate::law::Law;
 use crate::plot::axis::Axis;
@@ -15,15 +16,14 @@ use crate::plot::style::BARS;
 const OUTLIER_ROOM: f64 = 0.08;
 /// A logarithmic axis may leave out this share of the bulk, where that is negative.
 const NEGATIVE_SHARE: f64 = 0.01;
-/// An unbounded density is cut off at this multiple of the tallest bar.
+/// A density that passes the first of these multiples of the tallest bar, as an unbounded one does, is cut off at the second.
+const TOO_TALL: f64 = 1.8;
 const CUT_OFF: f64 = 1.3;
 /// The vertical axis is logarithmic if this share of the bulk lies in bars below this share of the tallest: six pixels.
 const FLAT_MASS: f64 = 0.1;
 const FLAT_HEIGHT: f64 = 0.025;
 /// A logarithmic axis starts at this share of the lowest bar, so that it shows.
 const BELOW_LOWEST: f64 = 0.5;
-/// A curve has this many more points on each band, gathered towards its edges, where the density is steep.
-const BAND_POINTS: usize = 48;
 
 /// What the heights measure.
 #[derive(Clone, Copy, PartialEq)]
@@ -80,6 +80,9 @@ impl Histogram {
 
         series.extend(self.laws.iter().map(|(key, law)| self.curve(key, law, &x, chart, heights)));
         let reach = reach(&of_bars, &chart::heights(&series, &x, y_scale), y_scale);
+        if y_scale == Scale::Log {
+            series.iter_mut().for_each(lift_zeros);
+        }
 
         let added: Vec<Series> = chart.added.iter().map(|series| heights.convert(series.clone())).collect();
         let shown = chart::including(reach.padded(0.0, VERTICAL_ROOM), &chart::heights(&added, &x, y_scale));
@@ -184,7 +187,9 @@ impl Histogram {
     /// A law's curve, with the label and the style of its `key`.
     fn curve(&self, key: &Series, law: &Law, x: &Axis, chart: &Chart, heights: Heights) -> Series {
         if !is_sample(law) {
-            return heights.convert(Series::curve(&key.label, density(law, x)).style(key.style));
+            let density = Density::new(law, x);
+            let note = if density.is_averaged && !key.label.is_empty() { " (fine bands averaged)" } else { "" };
+            return heights.convert(Series::curve(&format!("{}{note}", key.label), density.points).style(key.style));
         }
         let positions = self.atom_positions(law, x.scale);
         let atoms = &law.atoms()[law.atoms().len() - positions.len()..];
@@ -227,30 +232,23 @@ fn top_corners(bin: &Bin, mass: f64, heights: Heights) -> [(f64, f64); 2] {
     [(bin.edges.low, height), (bin.edges.high, height)]
 }
 
+/// Puts heights of 0 far below a logarithmic axis, so that a curve runs down to the axis at the edge of a band.
+fn lift_zeros(series: &mut Series) {
+    for point in series.points.iter_mut().filter(|point| point.y == 0.0) {
+        point.y = f64::MIN_POSITIVE;
+    }
+}
+
 /// The vertical positions to show, given those of the bars and those of the bars and the curves together.
 fn reach(of_bars: &[f64], of_all: &[f64], scale: Scale) -> Extent {
     let leading = Extent::of(if of_bars.is_empty() { of_all } else { of_bars }.iter().copied());
     let tallest = Extent::of(of_all.iter().copied()).high;
-    let high = tallest.min(scale.position(CUT_OFF * scale.value(leading.high)));
+    let times_leading = |multiple: f64| scale.position(multiple * scale.value(leading.high));
+    let high = if tallest > times_leading(TOO_TALL) { times_leading(CUT_OFF) } else { tallest };
     match scale {
         Scale::Linear => Extent { low: 0.0, high: if high > 0.0 { high } else { 1.0 } },
         Scale::Log => Extent { low: leading.low + BELOW_LOWEST.log10(), high },
     }
-}
-
-/// A law's density along an axis.
-fn density(law: &Law, x: &Axis) -> Vec<(f64, f64)> {
-    let mut places: Vec<f64> = Vec::new();
-    for piece in &x.pieces {
-        places.extend(piece.positions.grid().map(|position| x.scale.value(position)));
-    }
-    for &(low, high) in law.bands().iter().take(windows::MAX_BANDS) {
-        let gathered = Extent { low: 0.0, high: PI }.cut(BAND_POINTS).map(|angle| 0.5 - 0.5 * angle.cos());
-        let on_band = gathered.map(|share| Extent { low, high }.at(share)).chain([low, high]);
-        places.extend(on_band.filter(|&place| x.shows(place)));
-    }
-    places.sort_by(f64::total_cmp);
-    places.into_iter().map(|place| (place, law.pdf(place))).collect()
 }
 
 fn off_scale(values: &[f64], x: &Axis) -> &'static str {

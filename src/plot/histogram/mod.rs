@@ -1,6 +1,7 @@
 //! An ESD under its laws.
 
 mod bins;
+mod density;
 mod layout;
 mod outliers;
 mod windows;
@@ -45,6 +46,9 @@ const LEGEND_DIGITS: usize = 3;
 /// | a tenth of it in bars 40 times lower than the tallest | y is logarithmic |
 ///
 /// Where x is logarithmic and y is linear, heights are densities per decade, ln 10·x·ρ(x), so that areas are still masses.
+///
+/// Around eight or more bands too fine to see, a law's curve is its mean density over a twentieth of the axis, and the legend
+/// says so. A shorter [range](Figure::x_range) shows them one by one.
 ///
 /// # Errors
 ///
@@ -160,5 +164,5 @@ fn piles(values: &[f64], resolution: f64, count: f64) -> Vec<Extent> {
 
 /// A number as the legend shows it.
 fn short(value: f64) -> String {
-    Number::new(value, LEGEND_DIGITS).to_string()
+    Number::new(value, LEGEND_DIGITS).to_string().replace('-', "−")
 }

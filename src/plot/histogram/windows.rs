@@ -11,6 +11,8 @@ use crate::plot::scale::{Extent, Scale};
 /// Among independent values that happens to about one gap in 50,000.
 const GAP_RATIO: f64 = 2.0;
 const NEIGHBOURS: usize = 8;
+/// A gap of this share of the whole parts two bands as soon as it is longer than those stretches.
+const PLAIN_GAP: f64 = 0.1;
 /// A shorter gap than this share of the whole would not show.
 const LEAST_GAP: f64 = 0.01;
 /// An axis in more pieces has no room for their ticks.
@@ -48,7 +50,8 @@ pub(super) fn bands(positions: &[f64]) -> Vec<&[f64]> {
     let is_wide = |&start: &usize| {
         let below = positions[start - 1] - positions[start - NEIGHBOURS];
         let above = positions[start + NEIGHBOURS - 1] - positions[start];
-        gap(start) > (GAP_RATIO * below.max(above)).max(LEAST_GAP * (last - first))
+        let ratio = if gap(start) > PLAIN_GAP * (last - first) { 1.0 } else { GAP_RATIO };
+        gap(start) > (ratio * below.max(above)).max(LEAST_GAP * (last - first))
     };
 
     let mut cuts: Vec<usize> = (NEIGHBOURS..=positions.len().saturating_sub(NEIGHBOURS)).filter(is_wide).collect();
