@@ -21,7 +21,7 @@ fn panel(setting: impl Setting, title: &str, averaged: Option<Law>) -> Result<Fi
 
     let mut laws = vec![("each neuron its own", &law)];
     laws.extend(averaged.as_ref().map(|averaged| ("all neurons alike", averaged)));
-    Ok(plot::spectrum(&bulk, &laws)?.title(title))
+    Ok(plot::spectrum(&bulk, &laws)?.log_x().title(title))
 }
 
 fn main() -> Result<()> {
