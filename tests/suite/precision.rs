@@ -46,8 +46,15 @@ fn both_precisions_solve_the_matrix_that_the_setting_draws() {
 
 #[test]
 fn a_simulation_never_loses_its_bulk_in_rounding() {
-    let functions: [fn(f64) -> f64; 5] =
-        [|x| 1e4 + tanh(x), |x| 1e60 * tanh(x), |x| 1e-60 * tanh(x), |x| 1e-20 * tanh(x), |x| 1e18 * tanh(x)];
+    let functions: [fn(f64) -> f64; 7] = [
+        |x| 3.0 + tanh(x),
+        |x| 100.0 + tanh(x),
+        |x| 1e4 + tanh(x),
+        |x| 1e60 * tanh(x),
+        |x| 1e-60 * tanh(x),
+        |x| 1e-20 * tanh(x),
+        |x| 1e18 * tanh(x),
+    ];
     for setting in small_settings(150) {
         for sigma in functions {
             let simulation = || gep::simulate(sigma).on(&setting).trials(1);

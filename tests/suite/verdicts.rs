@@ -252,7 +252,7 @@ fn a_cause_is_named_only_where_it_is_found() {
 
 #[test]
 fn a_failed_diagnosis_keeps_the_verdict() {
-    /// Fails once its 48 trials are drawn.
+    /// Fails after the draw that shows the kind of its inputs, and 48 trials.
     struct Tiring(std::sync::atomic::AtomicUsize);
     impl Setting for Tiring {
         fn size(&self) -> usize {
@@ -260,7 +260,7 @@ fn a_failed_diagnosis_keeps_the_verdict() {
         }
 
         fn inputs<R: Rng + ?Sized>(&self, size: usize, rng: &mut R) -> Result<Inputs> {
-            if size != self.size() && self.0.fetch_add(1, std::sync::atomic::Ordering::Relaxed) >= 48 {
+            if size != self.size() && self.0.fetch_add(1, std::sync::atomic::Ordering::Relaxed) >= 49 {
                 return Err(Error::other("tired"));
             }
             Goe::new(size)?.inputs(size, rng)
@@ -270,7 +270,7 @@ fn a_failed_diagnosis_keeps_the_verdict() {
         let claim = EquivalentModel::new(0.5, 3.0, 0.0).unwrap();
         let setting = Tiring(0.into());
         let report = check(sigma).on(&setting).against(claim).sizes([128]).run().unwrap();
-        assert!(setting.0.into_inner() > 48);
+        assert!(setting.0.into_inner() > 49);
         assert_eq!((report.verdict(), report.diagnosis()), (Verdict::NotEquivalent, None));
     }
 }

@@ -20,8 +20,8 @@ const TRANSFORM_SLACK: f64 = 1e-3;
 /// The law is a probability law, as far as `x` and x + iy show. Only a tangent kernel's has no upper edge.
 #[track_caller]
 pub fn assert_sound_law(law: &Law, x: f64, y: f64) {
-    let (low, high) = law.support();
-    let high = if high == f64::INFINITY && low >= 0.0 { law.quantile(1.0 - 1e-12) } else { high };
+    let (low, edge) = law.support();
+    let high = if edge == f64::INFINITY && low >= 0.0 { law.quantile(1.0 - 1e-12) } else { edge };
     assert!(low.is_finite() && high.is_finite() && low <= high, "the support of {law}");
     assert!((low..=high).contains(&law.sample(&mut rng(0))), "a draw of {law}");
 
@@ -32,7 +32,7 @@ pub fn assert_sound_law(law: &Law, x: f64, y: f64) {
 
     let quantile = law.quantile(x);
     let is_probability = (0.0..=1.0).contains(&x);
-    assert_eq!((low..=high).contains(&quantile), is_probability, "quantile({x:e}) = {quantile:e} for {law}");
+    assert_eq!((low..=edge).contains(&quantile), is_probability, "quantile({x:e}) = {quantile:e} for {law}");
 
     let reach = high.max(-low);
     let slack = ROUNDING * reach + UNDERFLOW;
