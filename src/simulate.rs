@@ -78,8 +78,9 @@ impl<'a, F, S> Simulation<'a, F, S> {
 
     /// The precision of the matrix products and the eigenvalues. The default is [`Precision::Double`].
     ///
-    /// Both draw the same matrices. A trial whose bulk would be lost in the rounding of single precision, as under a σ with
-    /// a huge mean, is solved again in double.
+    /// Both draw the same random numbers. Where σ's inputs are products, single precision rounds them too, so one in some
+    /// millions can land on the other side of a jump. A trial that fails, or whose bulk would be lost in rounding, as under a
+    /// σ with a huge mean, is done again in double.
     ///
     /// ```
     /// use gep::{Goe, Precision, activation::tanh};

@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gep::activation::{relu, tanh};
 use gep::check::Reason;
+use gep::learning::{Learner, Loss, Target};
 use gep::mpi::topology::{Color, Communicator, SimpleCommunicator};
 use gep::mpi::{self, Threading};
 use gep::ndarray::array;
 use gep::rand::{RngExt, rngs::ChaCha8Rng};
 use gep::setting::{Data, InnerProductKernel, Invariant, Layer, Network, Pair, Profile, RandomFeatures};
-use gep::{Error, Goe, Precision, Progress, Streamed, lanczos, prelude::*};
+use gep::{EquivalentModel, Error, Goe, Precision, Progress, Streamed, lanczos, prelude::*};
 
 type World = SimpleCommunicator;
 
@@ -203,6 +204,9 @@ fn ranks_that_disagree_get_an_error(world: &World) {
     let small = Goe::new(20).unwrap();
     let features = RandomFeatures::new(Data::gaussian(20, 20).unwrap(), 10 + odd).unwrap();
     let matrix = |seed: usize| Streamed::goe(50, tanh, &mut ChaCha8Rng::seed_from_u64(seed as u64)).unwrap();
+    let claim = EquivalentModel::new(0.0, 0.6, 0.1 + 0.1 * odd as f64).unwrap();
+    let of_learner = RandomFeatures::new(Data::gaussian(100, 40 + 40 * odd).unwrap(), 30).unwrap();
+    let learner = Learner::new(&of_learner, tanh, Loss::Square, Target::link(tanh)).unwrap();
     let outcomes = [
         gep::simulate(tanh).on(small).seed(odd as u64).across(world).run().map(drop),
         gep::simulate(tanh).on(small).trials(3 + odd).across(world).run().map(drop),
@@ -210,6 +214,8 @@ fn ranks_that_disagree_get_an_error(world: &World) {
         gep::simulate(tanh).on(features).across(world).run().map(drop),
         gep::check(tanh).budget(1.0).seed(odd as u64).across(world).run().map(drop),
         gep::check(tanh).budget(1.0).sizes([64 + odd]).across(world).run().map(drop),
+        gep::check(tanh).budget(1.0).against(claim).across(world).run().map(drop),
+        gep::check(tanh).on(learner.prediction(0.1).unwrap()).trials(2).across(world).run().map(drop),
         lanczos::density(matrix(odd)).across(world).run().map(drop),
         lanczos::density(matrix(0)).seed(odd as u64).across(world).run().map(drop),
     ];

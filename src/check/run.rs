@@ -5,7 +5,7 @@ use rand::{SeedableRng, rngs::ChaCha8Rng};
 use super::level::Level;
 use super::options::Options;
 use super::{Reason, Statistic};
-use crate::error::{self, Result};
+use crate::error::{self, Error, Result};
 use crate::experiment::{Experiment, Plan};
 use crate::trials::Trials;
 
@@ -93,7 +93,9 @@ impl<'a, 'b> Run<'a, 'b> {
             }
             let place = self.levels.partition_point(|level| level.size < size);
             if place == self.levels.len() {
-                self.levels.push(Level::new(size, self.experiment.expected(size)?)?);
+                let level = Level::new(size, self.experiment.expected(size)?)?;
+                self.compare_with_other_ranks(&level)?;
+                self.levels.push(level);
             }
 
             let level = &mut self.levels[place];
@@ -105,6 +107,24 @@ impl<'a, 'b> Run<'a, 'b> {
             let indices = level.trials()..level.trials() + trials;
             for observation in self.trials.run(indices, self.experiment.footprint(size), trial)? {
                 level.add(observation)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails unless all ranks predict the same values. They do not if their σ, their claims or their settings differ.
+    fn compare_with_other_ranks(&self, level: &Level) -> Result<()> {
+        /// Unlike machines may differ by this share of the tolerance.
+        const SLACK: f64 = 1e-3;
+
+        let own: Vec<[f64; 2]> = level.expected.iter().map(|expected| [expected.value, expected.scale]).collect();
+        let all = self.trials.ranks.gather(&format!("{} quantities at size {}", own.len(), level.size), own)?;
+        for (rank, others) in all.iter().enumerate() {
+            for (([first, scale], [other, _]), expected) in all[0].iter().zip(others).zip(&level.expected) {
+                if (first - other).abs() > SLACK * self.options.tolerance * scale {
+                    let describe = |value: &f64| format!("a predicted {} of {value}", expected.quantity);
+                    return Err(Error::RanksDisagree { rank, first: describe(first), other: describe(other) });
+                }
             }
         }
         Ok(())

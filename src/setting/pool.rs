@@ -51,6 +51,10 @@ impl Pool<'_> {
             .ranks
             .agree(&format!("{count} trials of size {size} in {precision}, from a seed that gives {key:x}"))?;
         self.trials.plan(count);
-        self.trials.run(0..count, footprint, |index| trial(precision, &mut stream(key, index)))
+        self.trials.run(0..count, footprint, |index| match trial(precision, &mut stream(key, index)) {
+            // Rounding can put an input just outside σ's domain.
+            Err(_) if precision == Precision::Single => trial(Precision::Double, &mut stream(key, index)),
+            outcome => outcome,
+        })
     }
 }

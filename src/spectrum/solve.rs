@@ -6,9 +6,10 @@ use super::Spectrum;
 use crate::error::Result;
 use crate::linalg::{self, Precision, Real, SINGLE_RESOLUTION, Triangle};
 
-/// Single precision resolves a bulk if its resolution is below this share of the distance between the quartiles. The
-/// error within the bulk is then some thousandths of that distance at most, since the resolution is that of the extremes.
+/// Single precision resolves a bulk if its resolution is below this share of the distance between the quartiles.
 const COARSEST: f64 = 0.05;
+/// The share of the eigenvalues that may lie within the resolution of 0. More are a band of their own.
+const MOST_LOST: f64 = 0.1;
 /// Below this, entries lose digits to the range of `f32`.
 const LEAST_SINGLE: f64 = 1e-30;
 
@@ -56,6 +57,9 @@ impl Spectrum {
     fn resolves_bulk(&self) -> bool {
         let solved: Vec<f64> = self.eigenvalues.iter().copied().filter(|&value| value != 0.0).collect();
         let Some(upper_quartile) = solved.get(3 * solved.len() / 4) else { return false };
-        self.resolution.max(LEAST_SINGLE) <= COARSEST * (upper_quartile - solved[solved.len() / 4])
+        let resolution = self.resolution.max(LEAST_SINGLE);
+        let lost = solved.iter().filter(|value| value.abs() <= resolution).count();
+        resolution <= COARSEST * (upper_quartile - solved[solved.len() / 4])
+            && lost as f64 <= MOST_LOST * solved.len() as f64
     }
 }

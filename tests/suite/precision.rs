@@ -68,6 +68,19 @@ fn a_simulation_never_loses_its_bulk_in_rounding() {
     }
 }
 
+#[test]
+fn a_band_near_zero_and_the_edge_of_a_domain_fall_back_to_double() {
+    let features = RandomFeatures::new(Data::gaussian(150, 50).unwrap(), 300).unwrap();
+    let nearly_linear = || gep::simulate(|x| tanh(0.03 * x)).on(&features).trials(1);
+    let single = nearly_linear().precision(Precision::Single).run().unwrap();
+    // Its inputs are still rounded.
+    near(single.quantile(0.3), nearly_linear().run().unwrap().quantile(0.3), 1e-2);
+
+    let kernel = InnerProductKernel::new(Data::spherical(50, 1).unwrap()).unwrap();
+    let bounded = || gep::simulate(f64::asin).on(&kernel).trials(1);
+    assert_eq!(bounded().precision(Precision::Single).run().unwrap(), bounded().run().unwrap());
+}
+
 /// Some 4·10⁷ sums in `f32` would hold several exact zeros.
 #[test]
 fn single_precision_puts_no_input_on_a_pole() {
