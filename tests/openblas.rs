@@ -195,7 +195,8 @@ fn wide_integers_are_refused() {
 
     for size in [5, 600] {
         let matrix = goe(size, 1);
-        let vectors = Array2::ones((size, 2));
+        // Fewer vectors are multiplied without the library.
+        let vectors = Array2::ones((size, 16));
         refused(matrix.spectrum().map(drop));
         refused(matrix.eigen().map(drop));
         refused(matrix.apply(vectors.view()).map(drop));
