@@ -72,8 +72,9 @@ impl Inputs {
             Self::Symmetric(x) => symmetric(&x),
             Self::ZeroDiagonal(x) => Ok(symmetric(&x.with_zero_diagonal())?.with_zero_diagonal()),
             Self::Rectangular(inputs) => {
-                let mut features = map_entries(&inputs, &|x| model.mean() + model.alpha() * x)?;
-                features.scaled_add(model.beta(), &gaussian_matrix(inputs.nrows(), inputs.ncols(), rng)?);
+                let mut features = into_images(inputs, &|x| model.mean() + model.alpha() * x, 1.0)?;
+                let noise = gaussian_matrix(features.nrows(), features.ncols(), rng)?;
+                features.scaled_add(model.beta(), &noise);
                 gram(&features)
             }
         }

@@ -9,7 +9,7 @@ use crate::ensemble::gaussian_matrix;
 use crate::error::Result;
 use crate::learning::problem::Sigma;
 use crate::linalg::{self, product};
-use crate::setting::{map_entries, preactivations};
+use crate::setting::{into_images, preactivations};
 
 /// The weights are drawn in blocks of this many features, so that many inputs need little memory.
 const BLOCK: usize = 256;
@@ -78,7 +78,7 @@ fn draw(sigma: &Sigma, basis: &Basis, rows: &Array2<f64>) -> Result<Array2<f64>>
     let mut features = linalg::zeros(rows.nrows(), count)?;
     for start in (0..count).step_by(BLOCK) {
         let weights = gaussian_matrix(BLOCK, rows.ncols(), &mut rng)?;
-        let block = map_entries(&preactivations(rows, &weights, rows.ncols())?, &*sigma.0)?;
+        let block = into_images(preactivations(rows, &weights, rows.ncols())?, &*sigma.0, 1.0)?;
         features.slice_mut(s![.., start..start + BLOCK]).assign(&block);
     }
     Ok(features / basis.variance.sqrt())
