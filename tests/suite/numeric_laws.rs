@@ -33,6 +33,19 @@ impl Gram {
     }
 }
 
+/// A function of t and of 1 − ratio·t·G.
+type Term<T> = fn(T, Complex64) -> Complex64;
+
+/// Newton's step for the equation of any Gram law, whose population enters through the `mean` of a term.
+fn gram_step<T: Into<Complex64>>(
+    g: Complex64,
+    z: Complex64,
+    mean: impl Fn(Term<T>) -> Complex64,
+) -> Option<Vec<Complex64>> {
+    let residual = 1.0 + g * mean(|t, pivot| t.into() / pivot) - z * g;
+    Some(vec![residual / (mean(|t, pivot| t.into() / pivot / pivot) - z)])
+}
+
 impl SelfConsistent for Gram {
     fn outline(&self) -> Outline {
         self.outline.clone()
@@ -44,9 +57,7 @@ impl SelfConsistent for Gram {
 
     fn newton_step(&self, unknowns: &[Complex64], z: Complex64) -> Option<Vec<Complex64>> {
         self.steps.fetch_add(1, Ordering::Relaxed);
-        let g = unknowns[0];
-        let residual = 1.0 + g * self.mean(g, |t, pivot| t / pivot) - z * g;
-        Some(vec![residual / (self.mean(g, |t, pivot| t / pivot / pivot) - z)])
+        gram_step(unknowns[0], z, |term| self.mean(unknowns[0], term))
     }
 
     fn stieltjes(&self, unknowns: &[Complex64], _: Complex64) -> Complex64 {
@@ -206,9 +217,7 @@ impl SelfConsistent for Fading {
 
     fn newton_step(&self, unknowns: &[Complex64], z: Complex64) -> Option<Vec<Complex64>> {
         self.steps.fetch_add(1, Ordering::Relaxed);
-        let g = unknowns[0];
-        let residual = 1.0 + g * self.mean(g, |t, pivot| t / pivot) - z * g;
-        Some(vec![residual / (self.mean(g, |t, pivot| t / pivot / pivot) - z)])
+        gram_step(unknowns[0], z, |term| self.mean(unknowns[0], term))
     }
 
     fn stieltjes(&self, unknowns: &[Complex64], _: Complex64) -> Complex64 {
