@@ -13,7 +13,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use super::subspace::Subspace;
 use crate::ensemble::gaussian_matrix;
@@ -172,7 +172,7 @@ fn search(operator: &impl Operator, count: usize, width: usize, end: End) -> Res
             return Ok(None);
         }
 
-        directions = linalg::copy(&pairs.residuals.select(Axis(0), &open.rows))?;
+        directions = linalg::select_rows(&pairs.residuals, &open.rows)?;
         if is_full {
             residual_when_last_full = open.worst_residual;
             if has_stalled && can_grow {

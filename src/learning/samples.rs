@@ -28,6 +28,14 @@ pub(super) struct Split<T> {
     pub(super) test: T,
 }
 
+impl Split<Samples> {
+    /// The rows, and the labels.
+    pub(super) fn unzip(self) -> (Split<Array2<f64>>, Split<Array2<f64>>) {
+        let rows = Split { training: self.training.rows, test: self.test.rows };
+        (rows, Split { training: self.training.labels, test: self.test.labels })
+    }
+}
+
 /// Draws random data, or picks among the given rows.
 pub(super) fn draw<R: Rng + ?Sized>(problem: &Problem, rng: &mut R) -> Result<Split<Samples>> {
     linalg::check_shape(problem.samples, problem.width.unwrap_or(1))?;
@@ -41,16 +49,18 @@ pub(super) fn draw<R: Rng + ?Sized>(problem: &Problem, rng: &mut R) -> Result<Sp
         order.shuffle(rng);
     }
     let (picked, others) = order.split_at(problem.samples);
-    let select = |indices| Samples { rows: rows.select(Axis(0), indices), labels: labels.select(Axis(0), indices) };
+    let select = |indices| -> Result<Samples> {
+        Ok(Samples { rows: linalg::select_rows(rows, indices)?, labels: labels.select(Axis(0), indices) })
+    };
     let test = match &problem.test_set {
         Some(set) => Samples { rows: linalg::copy(&set.rows)?, labels: set.labels.clone() },
         None if others.is_empty() => {
             let reason = "no row is left to test it on; use `with_test_set`, or `with_samples` for fewer rows";
             return Err(Error::Unsupported { request: "a real fit on all the given rows", reason });
         }
-        None => select(others),
+        None => select(others)?,
     };
-    Ok(Split { training: select(picked), test })
+    Ok(Split { training: select(picked)?, test })
 }
 
 /// Fresh samples of random data.
@@ -102,20 +112,19 @@ impl Direction {
 /// The features of both sets of samples, for one draw of the weights.
 pub(super) fn features<R: Rng + ?Sized>(
     problem: &Problem,
-    samples: &Split<Samples>,
+    rows: Split<Array2<f64>>,
     rng: &mut R,
 ) -> Result<Split<Array2<f64>>> {
-    let rows = Split { training: &samples.training.rows, test: &samples.test.rows };
     let Some(sigma) = &problem.sigma else {
         let root = (problem.data.inputs() as f64).sqrt();
         return Ok(Split { training: rows.training / root, test: rows.test / root });
     };
     let Some(network) = &problem.network else { return last_layer(&*sigma.0, problem.width, rows, rng) };
 
-    let all = linalg::copy(&concatenate![Axis(0), *rows.training, *rows.test])?;
+    let all = linalg::copy(&concatenate![Axis(0), rows.training, rows.test])?;
     let hidden = network.hidden_outputs(&*sigma.0, all, rng)? * network.last().weight_variance.sqrt();
     let (training, test) = hidden.view().split_at(Axis(0), problem.samples);
-    let rows = Split { training: &training.to_owned(), test: &test.to_owned() };
+    let rows = Split { training: training.to_owned(), test: test.to_owned() };
     last_layer(network.last().sigma(&*sigma.0), problem.width, rows, rng)
 }
 
@@ -123,26 +132,26 @@ pub(super) fn features<R: Rng + ?Sized>(
 fn last_layer<R: Rng + ?Sized>(
     sigma: SyncBatch,
     width: Option<usize>,
-    rows: Split<&Array2<f64>>,
+    rows: Split<Array2<f64>>,
     rng: &mut R,
 ) -> Result<Split<Array2<f64>>> {
     let Some(width) = width else { return kernel_features(sigma, rows) };
     let weights = gaussian_matrix(width, rows.training.ncols(), rng)? / (rows.training.ncols() as f64).sqrt();
     let of = |rows: &Array2<f64>| into_images(product(rows.view(), weights.t())?, sigma, (width as f64).sqrt());
-    Ok(Split { training: of(rows.training)?, test: of(rows.test)? })
+    Ok(Split { training: of(&rows.training)?, test: of(&rows.test)? })
 }
 
 /// Infinitely many features, in a basis of the span of the training samples. A fit has no part outside that span.
 ///
 /// With the training samples' kernel UφUᵀ, those of a sample with the kernel column k are kᵀU/√φ.
-fn kernel_features(sigma: SyncBatch, rows: Split<&Array2<f64>>) -> Result<Split<Array2<f64>>> {
+fn kernel_features(sigma: SyncBatch, rows: Split<Array2<f64>>) -> Result<Split<Array2<f64>>> {
     let sigma = |x: f64| sigma.at(x);
-    let kernel = expected_kernel(rows.training, &sigma)?;
+    let kernel = expected_kernel(&rows.training, &sigma)?;
     let eigen = kernel.eigen()?;
 
     let rounding = kernel.size() as f64 * f64::EPSILON * linalg::largest_magnitude(eigen.eigenvalues());
     let inverse_root = |&value: &f64| if value > rounding { value.sqrt().recip() } else { 0.0 };
     let basis = &eigen.eigenvectors() * &eigen.eigenvalues().iter().map(inverse_root).collect::<Array1<f64>>();
-    let between = cross_kernel(rows.test, rows.training, &sigma)?.between;
+    let between = cross_kernel(&rows.test, &rows.training, &sigma)?.between;
     Ok(Split { training: product(kernel.view(), basis.view())?, test: product(between.view(), basis.view())? })
 }

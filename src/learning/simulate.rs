@@ -16,19 +16,19 @@ use crate::error::{self, Result};
 
 pub(super) fn errors<R: Rng + ?Sized>(problem: &Problem, penalty: f64, rng: &mut R) -> Result<Errors> {
     let objective = objective(problem, penalty)?;
-    let samples = samples::draw(problem, rng)?;
-    let features = samples::features(problem, &samples, rng)?;
-    let labels = samples.training.labels.mapv(|label| corrupted(label, &problem.target, rng));
+    let (rows, clean) = samples::draw(problem, rng)?.unzip();
+    let features = samples::features(problem, rows, rng)?;
+    let labels = clean.training.mapv(|label| corrupted(label, &problem.target, rng));
 
     let fit = fit(&features.training, &labels, objective)?;
     let on_training = fit.predictions(&features.training)?;
     let on_test = fit.predictions(&features.test)?;
     let has_signs = problem.target.is_classes()
-        || problem.target.labels().is_some() && are_signs(&labels) && are_signs(&samples.test.labels);
+        || problem.target.labels().is_some() && are_signs(&labels) && are_signs(&clean.test);
 
     let column = |index: usize| {
         let training = Outcome { labels: labels.column(index), predictions: on_training.column(index) };
-        let test = Outcome { labels: samples.test.labels.column(index), predictions: on_test.column(index) };
+        let test = Outcome { labels: clean.test.column(index), predictions: on_test.column(index) };
         let misclassification = problem.target.flips + (1.0 - 2.0 * problem.target.flips) * test.wrong_signs();
         let mut column = Column {
             test_error: misclassification,
@@ -51,15 +51,15 @@ pub(super) fn risk<R: Rng + ?Sized>(problem: &Problem, penalty: f64, rng: &mut R
     const NOISE: usize = 1;
 
     let objective = Objective { loss: Loss::Square, ..objective(problem, penalty)? };
-    let samples = samples::draw(problem, rng)?;
-    let features = samples::features(problem, &samples, rng)?;
-    let noise = samples.training.labels.mapv(|_| corrupted(0.0, &problem.target, rng));
-    let labels = concatenate![Axis(1), samples.training.labels, noise];
+    let (rows, clean) = samples::draw(problem, rng)?.unzip();
+    let features = samples::features(problem, rows, rng)?;
+    let noise = clean.training.mapv(|_| corrupted(0.0, &problem.target, rng));
+    let labels = concatenate![Axis(1), clean.training, noise];
 
     let fit = fit(&features.training, &labels, objective)?;
     let training = fit.predictions(&features.training)? - labels;
     let mut test = fit.predictions(&features.test)?;
-    test.column_mut(SIGNAL).scaled_add(-1.0, &samples.test.labels.column(0));
+    test.column_mut(SIGNAL).scaled_add(-1.0, &clean.test.column(0));
     Ok(Risk {
         bias: mean_square(test.column(SIGNAL))?,
         variance: mean_square(test.column(NOISE))?,

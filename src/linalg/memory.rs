@@ -53,6 +53,13 @@ pub(crate) fn copy(matrix: &ArrayRef2<f64>) -> Result<Array2<f64>> {
     Ok(copy)
 }
 
+/// A copy of some rows of a matrix.
+pub(crate) fn select_rows(matrix: &ArrayRef2<f64>, indices: &[usize]) -> Result<Array2<f64>> {
+    let mut selected = zeros(indices.len(), matrix.ncols())?;
+    selected.rows_mut().into_iter().zip(indices).for_each(|(mut row, &index)| row.assign(&matrix.row(index)));
+    Ok(selected)
+}
+
 /// The entries of a row-major matrix, row after row.
 pub(crate) fn flat<T>(matrix: &ArrayRef2<T>) -> &[T] {
     matrix.as_slice().expect("the array is row-major")

@@ -25,7 +25,7 @@ pub(crate) use backend::{SingleThreaded, check_usable, multiply};
 pub(crate) use cholesky::Cholesky;
 pub(crate) use eigen::{SINGLE_RESOLUTION, Triangle, Tridiagonal, eigenpairs, eigenvalues, resolution};
 pub use memory::MAX_SIZE;
-pub(crate) use memory::{check_shape, copy, flat, flat_mut, prefer_reuse, zeroed, zeros, zeros_as};
+pub(crate) use memory::{check_shape, copy, flat, flat_mut, prefer_reuse, select_rows, zeroed, zeros, zeros_as};
 pub(crate) use products::{
     combine_rows, dot_rows, gram, large_block_gram, lower_gram, product, symmetric_product, thin_product,
 };

@@ -1,5 +1,7 @@
 //! Matrix products, cut into row blocks for rayon.
 
+use std::ops::Range;
+
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder, s};
 use rayon::prelude::*;
 
@@ -9,6 +11,8 @@ use crate::error::Result;
 
 /// The most rows in one job of [`large_block_gram`].
 const LARGEST_TRIANGLE: usize = 256;
+/// The least number of entries for which one cheap pass repays a job of its own.
+const JOB_ENTRIES: usize = 1 << 17;
 
 /// Rows in a block: enough that repacking the right factor for each block costs little.
 fn block_rows(rows: usize) -> usize {
@@ -102,14 +106,27 @@ fn lower_gram_by_halves(target: ArrayViewMut2<f64>, rows: ArrayView2<f64>) {
     });
 }
 
-/// The product `matrix · vector` for a row-major matrix, on the calling thread.
-pub(crate) fn dot_rows(matrix: &ArrayRef2<f64>, vector: &ArrayRef1<f64>) -> Array1<f64> {
-    let vector = vector.to_vec();
-    flat(matrix).chunks_exact(matrix.ncols()).map(|row| dot(row, &vector)).collect()
+/// The rows of a row-major matrix in one job of a pass over it.
+fn job_rows(matrix: &ArrayRef2<f64>) -> usize {
+    JOB_ENTRIES.div_ceil(matrix.ncols())
 }
 
-/// The product `matrixᵀ · factors` for a row-major matrix, on the calling thread.
+/// The product `matrix · vector` for a row-major matrix.
+pub(crate) fn dot_rows(matrix: &ArrayRef2<f64>, vector: &ArrayRef1<f64>) -> Array1<f64> {
+    let vector = vector.to_vec();
+    let rows = flat(matrix).par_chunks_exact(matrix.ncols()).with_min_len(job_rows(matrix));
+    rows.map(|row| dot(row, &vector)).collect::<Vec<_>>().into()
+}
+
+/// The product `matrixᵀ · factors` for a row-major matrix.
 pub(crate) fn combine_rows(matrix: &ArrayRef2<f64>, factors: &ArrayRef1<f64>) -> Array1<f64> {
+    if matrix.nrows() >= 2 * job_rows(matrix) {
+        let half = matrix.nrows() / 2;
+        let part = |rows: Range<usize>| combine_rows(&matrix.slice(s![rows.clone(), ..]), &factors.slice(s![rows]));
+        let (first, second) = rayon::join(|| part(0..half), || part(half..matrix.nrows()));
+        return first + second;
+    }
+
     let mut sum = vec![0.0; matrix.ncols()];
     for (row, &factor) in flat(matrix).chunks_exact(matrix.ncols()).zip(factors) {
         add_scaled(&mut sum, factor, row);
