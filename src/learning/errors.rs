@@ -8,6 +8,8 @@
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Errors {
     columns: Vec<Column>,
+    /// Only a rule has one, and a rule makes one column.
+    excess_error: Option<f64>,
 }
 
 /// The errors on one label column.
@@ -22,7 +24,11 @@ pub(super) struct Column {
 
 impl Errors {
     pub(super) fn new(columns: Vec<Column>) -> Self {
-        Self { columns }
+        Self { columns, excess_error: None }
+    }
+
+    pub(super) fn with_excess_error(self, excess_error: Option<f64>) -> Self {
+        Self { excess_error, ..self }
     }
 
     fn mean(&self, part: impl Fn(&Column) -> f64) -> f64 {
@@ -32,6 +38,26 @@ impl Errors {
     /// The error on fresh samples, whose labels have noise and flips too.
     pub fn test_error(&self) -> f64 {
         self.mean(|column| column.test_error)
+    }
+
+    /// The test error less what no fit can remove, where that is known.
+    ///
+    /// For a link, it is the mean squared distance from g(ν), so it keeps its digits beside any noise. For a sign or
+    /// clusters, it leaves out the flips. It is `None` if those have noise too, and for given labels.
+    ///
+    /// ```
+    /// use gep::{learning::{Learner, Loss, Target}, setting::Data};
+    ///
+    /// // Outliers decide the test error. Huber's fit hardly feels them.
+    /// let target = Target::linear().noise_variance(0.1).outliers(0.1, 1e6);
+    /// let learner = Learner::linear(&Data::gaussian(400, 60)?, Loss::Huber { threshold: 0.1 }, target)?;
+    /// let errors = learner.predict(0.03)?;
+    /// assert!(errors.test_error() > 1e5);
+    /// assert!(errors.excess_error().is_some_and(|excess| excess < 0.05));
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    pub fn excess_error(&self) -> Option<f64> {
+        self.excess_error
     }
 
     /// The error on the training samples.
@@ -52,7 +78,7 @@ impl Errors {
 
     /// The errors of each label column alone.
     pub fn columns(&self) -> Vec<Self> {
-        self.columns.iter().map(|&column| Self::from(column)).collect()
+        self.columns.iter().map(|&column| Self::from(column).with_excess_error(self.excess_error)).collect()
     }
 }
 

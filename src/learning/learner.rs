@@ -191,7 +191,7 @@ impl<'a> Learner<'a> {
     /// equations have no solution that can be resolved.
     pub fn limit(&self, penalty: f64) -> Result<Errors> {
         match &self.theory {
-            Theory::Drawn(theory) => theory.limit(&self.problem, penalty).map(Errors::from),
+            Theory::Drawn(theory) => theory.limit(&self.problem, penalty),
             Theory::Given(_) => Err(given::NO_LIMIT),
         }
     }
@@ -215,7 +215,7 @@ impl<'a> Learner<'a> {
     /// error says why.
     pub fn predict(&self, penalty: f64) -> Result<Errors> {
         match &self.theory {
-            Theory::Drawn(theory) => theory.predict(&self.problem, penalty).map(Errors::from),
+            Theory::Drawn(theory) => theory.predict(&self.problem, penalty),
             Theory::Given(theory) => theory.predict(&self.problem, penalty),
         }
     }
@@ -251,7 +251,10 @@ impl<'a> Learner<'a> {
             Theory::Drawn(theory) => theory.variance(),
             Theory::Given(theory) => theory.variance(&self.problem)?,
         };
-        best_penalty::search(|penalty| Ok(self.predict(penalty)?.test_error()), variance, self.problem.samples)
+        // The excess has the same minimum, and a large noise does not round it away.
+        let error_at =
+            |penalty| self.predict(penalty).map(|errors| errors.excess_error().unwrap_or(errors.test_error()));
+        best_penalty::search(error_at, variance, self.problem.samples)
     }
 
     /// The number of samples up to which the features separate the labels, in the limit. It may be infinite.

@@ -42,7 +42,15 @@ pub(super) fn errors<R: Rng + ?Sized>(problem: &Problem, penalty: f64, rng: &mut
         }
         Ok(column)
     };
-    Ok(Errors::new((0..labels.ncols()).map(column).collect::<Result<_>>()?))
+    let errors = Errors::new((0..labels.ncols()).map(column).collect::<Result<_>>()?);
+
+    let excess_error = match problem.target.kind {
+        Kind::Link(_) => {
+            Some(Outcome { labels: clean.test.column(0), predictions: on_test.column(0) }.squared_error()?)
+        }
+        _ => problem.target.excess_of_signs(errors.test_error()),
+    };
+    Ok(errors.with_excess_error(excess_error))
 }
 
 /// The errors of a ridge regression, split in two. It is linear in the labels, so signal and noise are fitted apart.

@@ -26,7 +26,7 @@ use crate::matrix::check_finite;
 pub struct Target<'a> {
     pub(super) kind: Kind<'a>,
     pub(super) noise_variance: f64,
-    outliers: Option<Noise>,
+    pub(super) outliers: Option<Noise>,
     pub(super) threshold: f64,
     pub(super) flips: f64,
     pub(super) alignment: Alignment,
@@ -145,6 +145,17 @@ impl<'a> Target<'a> {
     /// The variance of that mixture.
     pub(super) fn total_noise(&self) -> f64 {
         self.noise().iter().map(|part| part.probability * part.variance).sum()
+    }
+
+    /// The variance of the noise without its outliers. It is the scale that a robust fit sees.
+    pub(super) fn usual_noise(&self) -> f64 {
+        self.noise_variance.min(self.total_noise())
+    }
+
+    /// A share of wrong signs less the share that flips force on any fit. None unless ν alone decides the label.
+    pub(super) fn excess_of_signs(&self, wrong_signs: f64) -> Option<f64> {
+        let least = self.flips.min(1.0 - self.flips);
+        (self.is_classes() && self.noise_variance == 0.0).then(|| (wrong_signs - least).max(0.0))
     }
 
     /// Whether a rule makes labels ±1.

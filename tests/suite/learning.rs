@@ -215,6 +215,91 @@ fn predictions_hold_for_random_problems() {
     assert!(judged >= 12, "only {judged} problems had a prediction");
 }
 
+fn excess(errors: &Errors) -> f64 {
+    errors.excess_error().unwrap()
+}
+
+/// A large noise hides any fault of the test error, so this judges what is left without it.
+#[test]
+fn excess_errors_hold_beside_any_noise_and_outliers() {
+    let mut judged = 0;
+    for seed in 0..24 {
+        let rng = &mut rng(seed);
+        let mut size = |low, high| between(low, high, rng) as usize;
+        let features = white(size(120.0, 300.0), size(25.0, 70.0), size(60.0, 250.0));
+        let sigma = [relu, tanh, abs][rng.random_range(0..3)];
+        let link = [|x| x, tanh, |x| x + 0.5 * x * x][rng.random_range(0..3)];
+        let noisy = Target::link(link).noise_variance(between(0.01, 10.0, rng));
+        let target = noisy.outliers(rng.random_range(0.05..0.25), between(10.0, 1e10, rng));
+        let loss = if seed % 4 == 0 { Loss::Square } else { Loss::Huber { threshold: between(0.05, 3.0, rng) } };
+        let penalty = between(1e-3, 1.0, rng);
+
+        let learner = Learner::new(&features, sigma, loss, target).unwrap();
+        let Ok(predicted) = learner.predict(penalty) else { continue };
+        let real = real_mean(&learner, penalty, 32, excess);
+        assert!(keeps_promise(real, excess(&predicted)), "seed {seed}: {real} for {predicted:?}");
+        assert!(!keeps_promise(real, 2.0 * excess(&predicted)), "seed {seed}: {real}");
+        judged += 1;
+    }
+    assert!(judged >= 16, "only {judged} problems had a prediction");
+}
+
+#[test]
+fn hubers_fit_does_not_feel_how_far_the_outliers_lie() {
+    // The second link has a quadratic part that these features learn.
+    let links: [fn(f64) -> f64; 2] = [|x| x, |x| x * x];
+    for (link, features) in links.into_iter().zip([white(400, 60, 200), white(700, 22, 300)]) {
+        let learner = |variance| {
+            let target = Target::link(link).noise_variance(0.1).outliers(0.1, variance);
+            Learner::new(&features, relu, Loss::Huber { threshold: 0.1 }, target).unwrap()
+        };
+        let near_ones = learner(1e6);
+        let predicted = excess(&near_ones.predict(0.03).unwrap());
+        assert!(keeps_promise(real_mean(&near_ones, 0.03, 16, excess), predicted));
+
+        let far_ones = learner(1e30);
+        near(excess(&far_ones.predict(0.03).unwrap()), predicted, 0.01);
+        near(far_ones.best_penalty().unwrap(), near_ones.best_penalty().unwrap(), 0.05);
+    }
+}
+
+#[test]
+fn a_robust_fit_near_its_breakdown_is_refused() {
+    let target = Target::linear().noise_variance(0.5).outliers(0.18, 1e6);
+    let learner = Learner::new(&white(140, 30, 70), tanh, Loss::Huber { threshold: 1.0 }, target).unwrap();
+    fails!(learner.predict(1e-4), Error::Unsupported { .. });
+    assert!(learner.predict(1.0).is_ok());
+}
+
+#[test]
+fn the_excess_error_leaves_out_what_no_fit_can_remove() {
+    let data = Data::gaussian(300, 100).unwrap();
+    let outliers = Target::link(tanh).noise_variance(0.5).outliers(0.1, 4.0);
+    let huber = Loss::Huber { threshold: 0.5 };
+    for (loss, target, floor) in [
+        (Loss::Square, outliers.clone(), Some(0.85)),
+        (huber, outliers, Some(0.85)),
+        (Loss::Logistic, Target::sign().flipped(0.1), Some(0.1)),
+        (Loss::Square, Target::sign().flipped(0.8), Some(0.2)),
+        (Loss::Hinge, Target::sign().noise_variance(0.1), None),
+    ] {
+        let learner = Learner::new(&RandomFeatures::new(data.clone(), 150).unwrap(), relu, loss, target).unwrap();
+        for errors in [learner.limit(0.1), learner.predict(0.1), learner.simulate(0.1, &mut rng(1))] {
+            let errors = errors.unwrap();
+            assert_eq!(errors.columns(), std::slice::from_ref(&errors));
+            match floor {
+                Some(floor) => close(excess(&errors), errors.test_error() - floor, 1e-9),
+                None => assert_eq!(errors.excess_error(), None),
+            }
+        }
+    }
+
+    // Least squares on n samples of d inputs adds d/(n − d) of the noise, however small a share that is.
+    let plenty = Data::gaussian(1 << 50, 100).unwrap();
+    let learner = Learner::linear(&plenty, Loss::Square, Target::linear().noise_variance(1.0)).unwrap();
+    near(excess(&learner.limit(0.0).unwrap()), 100.0 / (1_u64 << 50) as f64, 1e-8);
+}
+
 #[test]
 fn training_errors_and_losses_match_real_fits() {
     for loss in LOSSES {

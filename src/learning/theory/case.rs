@@ -8,11 +8,12 @@ use super::separability;
 use super::signal::{ByDegree, Signal};
 use super::solver::{Equations, Pull, State};
 use super::square::Shrinkage;
+use super::sums::Sums;
 use super::values::Values;
 use crate::error::{Error, Result};
-use crate::learning::Loss;
 use crate::learning::errors::Column;
 use crate::learning::problem::Problem;
+use crate::learning::{Errors, Loss};
 use crate::setting::harmonics;
 
 /// The penalty that stands for none outside the square loss, relative to the features' variance.
@@ -39,6 +40,25 @@ pub(super) struct Regime {
     pub(super) directions: f64,
 }
 
+/// A fit to the values of a link.
+pub(super) struct Regression<'a> {
+    pub(super) column: Column,
+    pub(super) excess_error: f64,
+    /// The sums at the fit's own effective penalty.
+    pub(super) sums: Sums<'a>,
+    /// E r²/D², the mean square of the residuals as the loss feels them. The fit's chasing adds df₂/n of it to the error.
+    /// It is the test error under the square loss. Under Huber's, it does not grow with the size of the outliers.
+    pub(super) felt_error: f64,
+}
+
+impl Regression<'_> {
+    /// The errors, with a term `added` to those on fresh samples.
+    pub(super) fn errors(&self, added: f64) -> Errors {
+        let column = Column { test_error: self.column.test_error + added, ..self.column };
+        Errors::from(column).with_excess_error(Some(self.excess_error + added))
+    }
+}
+
 /// A problem with the modes that stand for its features.
 pub(super) struct Case<'a> {
     regime: &'a Regime,
@@ -60,20 +80,51 @@ impl<'a> Case<'a> {
         Self { is_finite: true, ..self }
     }
 
-    pub(super) fn errors(&self, penalty: f64) -> Result<Column> {
+    /// For a link.
+    pub(super) fn regression(&self, penalty: f64) -> Result<Regression<'_>> {
         let penalty = self.covariates.scaled_penalty(penalty)?;
-        let positive_penalty = if penalty == 0.0 { VANISHING_PENALTY } else { penalty };
+        let shrinkage = self.shrinkage(penalty);
+        let is_clipped = |values: &&Values| !values.is_never_clipped(&self.square_state(shrinkage));
+        let Some(values) = self.regime.values.as_ref().filter(is_clipped) else { return Ok(self.ridge(shrinkage)) };
+
+        let penalty = or_vanishing(penalty);
+        let state = self.solve(&|state| values.pull(state), self.problem.loss, penalty)?;
+        let excess_error = values.excess_error(&state);
+        if self.is_finite {
+            self.refuse_breakdown(values, penalty, excess_error)?;
+        }
+
+        let pull = values.pull(&state);
+        Ok(Regression {
+            column: values.errors(&state),
+            excess_error,
+            sums: self.sums_of(&state, &pull, penalty),
+            felt_error: (pull.square.sqrt() / pull.slope.max(f64::MIN_POSITIVE)).powi(2),
+        })
+    }
+
+    fn refuse_breakdown(&self, values: &Values, penalty: f64, excess_error: f64) -> Result<()> {
+        let target = &self.problem.target;
+        let Some(outliers) = target.outliers else { return Ok(()) };
+        let excess_at = |share: f64| {
+            let values = values.with_noise(target.clone().outliers(share, outliers.variance).noise());
+            let state = self.fixed_point(&|state| values.pull(state), self.problem.loss, penalty)?;
+            Ok(values.excess_error(&state))
+        };
+        finite_size::refuse_breakdown(outliers.probability, self.samples, excess_error, excess_at)
+    }
+
+    /// For a sign or clusters.
+    pub(super) fn classification(&self, penalty: f64) -> Result<Errors> {
+        let column = self.wrong_signs(penalty)?;
+        Ok(Errors::from(column).with_excess_error(self.problem.target.excess_of_signs(column.test_error)))
+    }
+
+    fn wrong_signs(&self, penalty: f64) -> Result<Column> {
+        let penalty = self.covariates.scaled_penalty(penalty)?;
+        let positive_penalty = or_vanishing(penalty);
         let shrinkage = self.shrinkage(penalty);
         let loss = self.problem.loss;
-
-        if !self.problem.target.is_classes() {
-            return match &self.regime.values {
-                Some(values) if !values.is_never_clipped(&self.square_state(shrinkage)) => {
-                    Ok(values.errors(&self.solve(&|state| values.pull(state), loss, positive_penalty)?))
-                }
-                _ => Ok(self.squared_errors(shrinkage)),
-            };
-        }
 
         if shrinkage.sums.freedom.rank == 0.0 {
             return Err(CONSTANT_FEATURES);
@@ -154,34 +205,40 @@ impl<'a> Case<'a> {
         Shrinkage::new(self.covariates.features(), self.samples, penalty)
     }
 
-    /// The error of a ridge fit to infinitely many samples.
-    fn unexplained(&self, shrinkage: Shrinkage) -> f64 {
-        let signal = &self.regime.signal;
+    /// What a ridge fit to infinitely many samples misses of the target's part of one degree.
+    fn missed_of(&self, degree: usize, sums: &Sums) -> f64 {
+        self.regime.signal.coefficients[degree].powi(2) * sums.overlap(degree).squared_error()
+    }
+
+    /// What it misses of this degree and all higher ones.
+    fn missed_from(&self, degree: usize, sums: &Sums) -> f64 {
         let degrees = self.covariates.degrees();
-        let of_degree =
-            |degree: usize| signal.coefficients[degree].powi(2) * shrinkage.sums.overlap(degree).squared_error();
-        signal.power_from(degrees) + (0..degrees).map(of_degree).sum::<f64>()
+        self.regime.signal.power_from(degrees) + (degree..degrees).map(|own| self.missed_of(own, sums)).sum::<f64>()
     }
 
-    /// The power of a sample's squared norm with which that error grows. It is 0 for the labels' noise, 1 for the linear
-    /// part, and this `elasticity` for the nonlinear one.
-    pub(super) fn growth_of_residuals(&self, shrinkage: Shrinkage, elasticity: f64) -> f64 {
-        let whole = self.unexplained(shrinkage);
-        let of_degree = |degree: usize| {
-            self.regime.signal.coefficients[degree].powi(2) * shrinkage.sums.overlap(degree).squared_error()
-        };
-        let nonlinear = whole - of_degree(0) - of_degree(1) - self.problem.target.total_noise();
-        (of_degree(1) + elasticity * nonlinear.max(0.0)) / whole.max(f64::MIN_POSITIVE)
+    /// The error of that fit, noise included.
+    fn unexplained(&self, shrinkage: Shrinkage) -> f64 {
+        self.missed_from(0, &shrinkage.sums) + self.regime.signal.noise
     }
 
-    pub(super) fn squared_errors(&self, shrinkage: Shrinkage) -> Column {
+    /// The power of a sample's squared norm with which the felt residuals grow. It is 0 for the labels' noise, 1 for the
+    /// linear part, and this `elasticity` for the nonlinear one.
+    pub(super) fn growth_of_residuals(&self, fit: &Regression, elasticity: f64) -> f64 {
+        let before_chasing = fit.felt_error * (1.0 - fit.sums.freedom.squared / self.samples);
+        let whole = before_chasing.max(self.missed_from(0, &fit.sums));
+        (self.missed_of(1, &fit.sums) + elasticity * self.missed_from(2, &fit.sums)) / whole.max(f64::MIN_POSITIVE)
+    }
+
+    /// The fit under the square loss.
+    pub(super) fn ridge<'s>(&self, shrinkage: Shrinkage<'s>) -> Regression<'s> {
         let unexplained = self.unexplained(shrinkage);
+        let test_error = shrinkage.test_error(unexplained);
         let training_error = shrinkage.training_error(unexplained);
-        Column {
-            test_error: shrinkage.test_error(unexplained),
-            training_error,
-            training_loss: 0.5 * training_error,
-            misclassification: None,
+        Regression {
+            column: Column { test_error, training_error, training_loss: 0.5 * training_error, misclassification: None },
+            excess_error: self.missed_from(0, &shrinkage.sums) + shrinkage.chased(unexplained),
+            sums: shrinkage.sums,
+            felt_error: test_error,
         }
     }
 
@@ -201,14 +258,16 @@ impl<'a> Case<'a> {
     /// The number of degrees, 0 included, of which a fit may learn enough to matter.
     fn learned_degrees(&self) -> usize {
         let signal = &self.regime.signal;
+        // The noise is left out, since a robust loss learns beside any amount of it. A linear link has only rounding here.
+        let least = (LEARNABLE_SHARE * signal.power_from(2)).max(f64::EPSILON * signal.power_from(0));
         let is_learnable = |&degree: &usize| {
             let most_seen = (self.problem.rank() as f64 / harmonics::count(degree, self.regime.directions)).min(1.0);
-            signal.coefficients[degree].powi(2) * most_seen > LEARNABLE_SHARE * signal.power_from(2)
+            signal.coefficients[degree].powi(2) * most_seen > least
         };
         (2..self.covariates.degrees()).rfind(is_learnable).map_or(2, |degree| degree + 1)
     }
 
-    fn solve(&self, pull: &dyn Fn(&State) -> Pull, loss: Loss, penalty: f64) -> Result<State> {
+    fn fixed_point(&self, pull: &dyn Fn(&State) -> Pull, loss: Loss, penalty: f64) -> Result<State> {
         // Near z = 0 the logistic loss is (y − z/2)²/2 plus a constant, so it acts like the square loss on z/2.
         let stretch = if loss == Loss::Logistic { 2.0 } else { 1.0 };
         let start = |penalty: f64| {
@@ -226,20 +285,33 @@ impl<'a> Case<'a> {
             degrees: self.learned_degrees(),
             samples: self.samples,
             accuracy: if self.covariates.degrees() > 2 { FINITE_ACCURACY } else { LIMIT_ACCURACY },
-            label_scale: self.regime.signal.power_from(0).sqrt(),
+            label_scale: (self.regime.signal.power_from(0) + self.regime.signal.noise).sqrt(),
         };
-        let state = equations.solve(penalty)?;
+        equations.solve(penalty)
+    }
 
+    /// The fixed point, unless real fits would not keep to its offset.
+    fn solve(&self, pull: &dyn Fn(&State) -> Pull, loss: Loss, penalty: f64) -> Result<State> {
+        let state = self.fixed_point(pull, loss, penalty)?;
         if self.is_finite && loss != Loss::Logistic {
             let pull = pull(&state);
-            let kappa = penalty * state.reach / (self.samples * pull.slope.max(f64::MIN_POSITIVE));
-            let of_offset =
-                equations.features.at(kappa).overlap(0).seen * (pull.square / self.samples).sqrt() / pull.slope;
-            let label_deviation = self.regime.signal.power_from(1).sqrt();
+            let constant = self.sums_of(&state, &pull, penalty).overlap(0);
+            let of_offset = constant.seen * (pull.square / self.samples).sqrt() / pull.slope;
+            let noise = self.regime.signal.noise.min(self.problem.target.usual_noise());
+            let label_deviation = (self.regime.signal.power_from(1) + noise).sqrt();
             if pull.slope > 0.0 {
                 finite_size::refuse_loose_offset(of_offset / label_deviation, (of_offset / state.deviation).powi(2))?;
             }
         }
         Ok(state)
     }
+
+    /// The sums at a solution's κ = λV/(nD).
+    fn sums_of(&self, state: &State, pull: &Pull, penalty: f64) -> Sums<'_> {
+        self.covariates.features().at(penalty * state.reach / (self.samples * pull.slope.max(f64::MIN_POSITIVE)))
+    }
+}
+
+fn or_vanishing(penalty: f64) -> f64 {
+    if penalty == 0.0 { VANISHING_PENALTY } else { penalty }
 }

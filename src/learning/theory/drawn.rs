@@ -9,10 +9,9 @@ use super::signal::Signal;
 use super::values::Values;
 use crate::error::{Error, Result};
 use crate::hermite::gaussian;
-use crate::learning::Loss;
-use crate::learning::errors::Column;
 use crate::learning::problem::Problem;
 use crate::learning::target::Kind;
+use crate::learning::{Errors, Loss};
 use crate::model::{Coefficients, equivalent_model};
 use crate::setting::harmonics;
 
@@ -80,52 +79,65 @@ impl Drawn {
         Ok(Case::new(&self.in_the_limit, problem))
     }
 
-    pub(in crate::learning) fn limit(&self, problem: &Problem, penalty: f64) -> Result<Column> {
-        self.limit_case(problem)?.errors(penalty)
+    pub(in crate::learning) fn limit(&self, problem: &Problem, penalty: f64) -> Result<Errors> {
+        let case = self.limit_case(problem)?;
+        if problem.counts_wrong_signs() {
+            case.classification(penalty)
+        } else {
+            Ok(case.regression(penalty)?.errors(0.0))
+        }
     }
 
     pub(in crate::learning) fn separability_threshold(&self, problem: &Problem) -> Result<f64> {
         Ok(self.limit_case(problem)?.separability_threshold())
     }
 
-    pub(in crate::learning) fn predict(&self, problem: &Problem, penalty: f64) -> Result<Column> {
+    pub(in crate::learning) fn predict(&self, problem: &Problem, penalty: f64) -> Result<Errors> {
         let regime = self.at_own_size.as_ref().map_err(Error::clone)?;
         if self.stack.0.len() > 1 {
             self.stack.refuse_stray_constant(problem.has_intercept)?;
             finite_size::refuse_narrow_layers(regime.directions, problem.rank())?;
         }
         let case = Case::new(regime, problem).at_finite_size();
-        let errors = case.errors(penalty)?;
-        if self.stack.is_nonlinear() {
-            finite_size::refuse_uneven_features(problem, self.stack.last().excess_kurtosis, regime.directions)?;
-            if let Some(weight) = self.target_weight {
-                let quadratic = regime.signal.coefficients[2].powi(2) / errors.test_error;
-                finite_size::refuse_strong_target(weight, if problem.counts_wrong_signs() { 0.0 } else { quadratic })?;
-            }
-        }
 
-        // A share of wrong signs is bounded, and hardly feels what follows.
+        // A share of wrong signs is bounded, and hardly feels the peak or the norms.
         if problem.counts_wrong_signs() {
-            case.refuse_chance_along_target(penalty, errors.test_error)?;
+            let errors = case.classification(penalty)?;
+            self.refuse_far_from_normal(problem, regime, 0.0)?;
+            case.refuse_chance_along_target(penalty, errors.test_error())?;
             return Ok(errors);
         }
 
-        // Ridge regression at the same penalty stands in for Huber's fit here.
+        let fit = case.regression(penalty)?;
+        let quadratic = regime.signal.coefficients[2].powi(2) / (fit.excess_error + problem.target.usual_noise());
+        self.refuse_far_from_normal(problem, regime, quadratic)?;
+
+        // Ridge regression at the same penalty stands in for Huber's fit at the peak.
         let samples = problem.samples as f64;
         let scaled_penalty = regime.covariates.scaled_penalty(penalty)?;
         let shrinkage = case.shrinkage(scaled_penalty);
-        let error_at = |shrinkage| case.squared_errors(shrinkage).test_error;
+        let error_at = |shrinkage| case.ridge(shrinkage).column.test_error;
         let power = (error_at(case.shrinkage(2.0 * scaled_penalty)) / error_at(shrinkage)).log2();
         finite_size::refuse_peak(&shrinkage, samples, power)?;
         if !self.stack.is_nonlinear() || problem.data.is_spherical() {
-            return Ok(errors);
+            return Ok(fit.errors(0.0));
         }
 
         problem.data.refuse_few_directions(problem.rank())?;
-        let of_residuals = case.growth_of_residuals(shrinkage, self.link_elasticity);
+        let of_residuals = case.growth_of_residuals(&fit, self.link_elasticity);
         let growth = Growth { of_features: self.stack.last().noise_elasticity, of_residuals };
-        let of_norms = finite_size::of_norms(&shrinkage, samples, growth, regime.directions)?;
-        Ok(Column { test_error: (1.0 + of_norms) * errors.test_error, ..errors })
+        let of_norms = finite_size::of_norms(fit.sums.freedom, samples, growth, regime.directions)?;
+        Ok(fit.errors(of_norms * fit.felt_error))
+    }
+
+    /// Refuses nonlinear features that normal modes cannot stand for. `quadratic` is as for
+    /// [`refuse_strong_target`](finite_size::refuse_strong_target).
+    fn refuse_far_from_normal(&self, problem: &Problem, regime: &Regime, quadratic: f64) -> Result<()> {
+        if !self.stack.is_nonlinear() {
+            return Ok(());
+        }
+        finite_size::refuse_uneven_features(problem, self.stack.last().excess_kurtosis, regime.directions)?;
+        self.target_weight.map_or(Ok(()), |weight| finite_size::refuse_strong_target(weight, quadratic))
     }
 }
 

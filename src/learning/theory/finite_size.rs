@@ -1,17 +1,19 @@
 //! What the modes do not show at a finite size, and where that is too much for a prediction.
 //!
-//! Two effects raise a squared error. Each is a share of the part Γ = df₂/n of it that comes from chasing the labels.
+//! Two effects raise a squared error. Each is a share of the part that comes from chasing the labels. That part is
+//! Γ = df₂/n times the [error that the fit feels](super::case::Regression::felt_error).
 //!
 //! - *Unequal norms.* A sample's squared norm has the relative variance 2/d. Let the noise in its features grow as the
 //!   power a of that, and its squared residual as the power b. A fit leans on the quiet samples and is tested on all. With
 //!   x = df₁/n, that adds Γ·(2/d)·a·(a·x² + b·(1 − 2x)), the first order of the elliptical model. It is added to the
-//!   prediction.
+//!   prediction. Huber's fit is taken as a ridge regression at its own effective penalty.
 //! - *The peak.* Near an interpolation threshold the least singular values fluctuate, which adds about Γ/(n − df₂). That is
 //!   exact for least squares on normal features. It is only used to refuse.
 //!
 //! The limits are calibrated with `cargo bench --bench learning`.
 
 use super::square::Shrinkage;
+use super::sums::Freedom;
 use crate::error::{Error, Result};
 use crate::learning::problem::Problem;
 
@@ -49,7 +51,7 @@ pub(super) fn refuse_uneven_features(problem: &Problem, excess_kurtosis: f64, di
 /// which nonlinear features see, and is far from a normal mode.
 ///
 /// `weight` is the share of the data's variance in one such direction. `quadratic` is the variance of the link's quadratic
-/// part over the predicted error.
+/// part over the predicted error without outliers.
 pub(super) fn refuse_strong_target(weight: f64, quadratic: f64) -> Result<()> {
     const MOST_WEIGHT: f64 = 0.07;
     const MOST_OF_QUADRATIC: f64 = 0.02;
@@ -71,9 +73,8 @@ pub(super) struct Growth {
     pub(super) of_residuals: f64,
 }
 
-/// The share that unequal norms add to a squared error.
-pub(super) fn of_norms(shrinkage: &Shrinkage, samples: f64, growth: Growth, directions: f64) -> Result<f64> {
-    let freedom = shrinkage.sums.freedom;
+/// What unequal norms add, as a share of the error that a fit feels.
+pub(super) fn of_norms(freedom: Freedom, samples: f64, growth: Growth, directions: f64) -> Result<f64> {
     let fitted = freedom.used / samples;
     let factor = freedom.squared / samples * (2.0 / directions) * growth.of_features;
     let of_features = factor * growth.of_features * fitted * fitted;
@@ -81,6 +82,39 @@ pub(super) fn of_norms(shrinkage: &Shrinkage, samples: f64, growth: Growth, dire
         return Err(Error::TooFewInputs { directions, least: (directions * of_features / MOST_OF_NORMS).ceil() });
     }
     Ok(of_features + factor * growth.of_residuals * (1.0 - 2.0 * fitted))
+}
+
+/// Refuses a robust fit near its breakdown, where the draws that have the most outliers decide the mean error.
+///
+/// The outliers have this `share` on average, and `excess_at` gives the excess error at any other. A mean over the draws
+/// is the error at the mean share only while that function is nearly straight.
+pub(super) fn refuse_breakdown(
+    share: f64,
+    samples: f64,
+    excess: f64,
+    excess_at: impl Fn(f64) -> Result<f64>,
+) -> Result<()> {
+    /// The share is moved by this many of its standard deviations.
+    const DEVIATIONS: f64 = 3.0;
+    /// The most that the error there may lie above the straight line, relative to the excess. Real fits then have about a
+    /// tenth more than is predicted.
+    const MOST_BEND: f64 = 0.6;
+
+    let step = DEVIATIONS * (share * (1.0 - share) / samples).sqrt();
+    let fewer = (share - step).max(0.0);
+    let more = (share + step).min(1.0);
+    if fewer == share {
+        return Ok(());
+    }
+    let straight = excess + (excess - excess_at(fewer)?) * (more - share) / (share - fewer);
+    if excess_at(more)? - straight <= MOST_BEND * excess {
+        return Ok(());
+    }
+    Err(Error::Unsupported {
+        request: "a prediction at this size and penalty",
+        reason: "a few more outliers would break the fit, so rare draws decide its mean error; raise the penalty, or use \
+                 `simulate`",
+    })
 }
 
 /// Refuses a squared error near the peak. An error that grows as the `power` of the penalty fluctuates the more.

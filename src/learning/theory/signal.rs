@@ -21,8 +21,10 @@ pub(super) type ByDegree = [f64; TOP_DEGREE + 1];
 pub(super) struct Signal {
     /// gₖ = E y·hₖ(ν).
     pub(super) coefficients: ByDegree,
-    /// The variance of all the rest, noise included.
+    /// The variance of all the rest, but for a link's noise.
     rest: f64,
+    /// The variance of that noise.
+    pub(super) noise: f64,
 }
 
 impl Signal {
@@ -40,8 +42,8 @@ impl Signal {
     }
 
     fn with_noise(coefficients: ByDegree, rest: f64, target: &Target) -> Result<Self> {
-        let signal = Self { coefficients, rest: rest + target.total_noise() };
-        error::representable("the target's mean square", signal.power_from(0))?;
+        let signal = Self { coefficients, rest, noise: target.total_noise() };
+        error::representable("the target's mean square", signal.power_from(0) + signal.noise)?;
         Ok(signal)
     }
 
@@ -62,10 +64,10 @@ impl Signal {
         }
         let coefficients = coefficients.map(|coefficient| (1.0 - 2.0 * target.flips) * coefficient);
         let rest = (1.0 - coefficients.iter().map(|coefficient| coefficient * coefficient).sum::<f64>()).max(0.0);
-        Self { coefficients, rest }
+        Self { coefficients, rest, noise: 0.0 }
     }
 
-    /// The mean square of all that has this degree or more, noise included.
+    /// The mean square of all that has this degree or more, without a link's noise.
     pub(super) fn power_from(&self, degree: usize) -> f64 {
         self.rest + self.coefficients[degree..].iter().map(|coefficient| coefficient * coefficient).sum::<f64>()
     }

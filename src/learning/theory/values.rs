@@ -3,10 +3,14 @@
 //! Given ν and the part of the noise, the test residual e = y − z is normal. Let c be e clipped to ±b, with
 //! b = δ·(1 + V), and let x = |e| − |c| be the excess. Then the pull is r = c·V/(1 + V), and the training residual has
 //! the magnitude |c|/(1 + V) + x. All means follow from the first two moments of the excess on either side.
+//!
+//! An outlier's residual is nearly all excess, and those moments would cancel. Its c comes from a series in b instead.
+
+use std::f64::consts::FRAC_1_SQRT_2;
 
 use super::signal::{ByDegree, Signal, TOP_DEGREE};
 use super::solver::{Pull, State};
-use crate::activation::normal_cdf;
+use crate::activation::{erf, normal_cdf};
 use crate::hermite::gaussian::density;
 use crate::learning::errors::Column;
 use crate::learning::target::Noise;
@@ -18,6 +22,8 @@ use crate::setting::harmonics::Gegenbauer;
 const NEGLIGIBLE: f64 = 1e-20;
 /// A normal law has no mass to speak of beyond this many standard deviations.
 const NORMAL_REACH: f64 = 10.0;
+/// The series is used where b is below this many standard deviations. On either side of it, c has eleven digits or more.
+const NARROW: f64 = 5e-3;
 
 /// The joint law of ν and the label.
 #[derive(Clone, Debug)]
@@ -52,6 +58,29 @@ impl Excess {
         let probability = normal_cdf(centre / deviation);
         let mean = centre * probability + deviation * density(centre / deviation);
         Self { probability, mean, square: centre * mean + deviation * deviation * probability }
+    }
+}
+
+/// A normal residual that is clipped to ±b.
+struct Clipped {
+    /// The probability that it is unchanged.
+    inside: f64,
+    mean: f64,
+    square: f64,
+}
+
+impl Clipped {
+    /// For a bound that is far below the deviation, to the second order in their ratio.
+    fn narrowly(centre: f64, deviation: f64, bound: f64) -> Self {
+        let ratio = bound / deviation;
+        let standard = centre / deviation;
+        let flat = 2.0 * ratio * density(standard);
+        let curvature = ratio * ratio * (standard * standard - 1.0);
+        Self {
+            inside: flat * (1.0 + curvature / 6.0),
+            mean: bound * (erf(standard * FRAC_1_SQRT_2) - flat * ratio * standard / 6.0),
+            square: bound * bound * (1.0 - 2.0 / 3.0 * flat * (1.0 + curvature / 10.0)),
+        }
     }
 }
 
@@ -99,6 +128,11 @@ impl Values {
         Self { points, noise, threshold }
     }
 
+    /// The same link with another noise.
+    pub(super) fn with_noise(&self, noise: Vec<Noise>) -> Self {
+        Self { noise, ..self.clone() }
+    }
+
     fn means(&self, state: &State) -> Means {
         let bound = self.threshold * (1.0 + state.reach);
         let mut means = Means::default();
@@ -112,11 +146,24 @@ impl Values {
                 let excess_square = above.square + below.square;
                 let square = centre * centre + deviation * deviation;
 
+                let clipped = if bound < NARROW * deviation {
+                    Clipped::narrowly(centre, deviation, bound)
+                } else {
+                    Clipped {
+                        inside: 1.0 - above.probability - below.probability,
+                        mean: centre - above.mean + below.mean,
+                        square: square - excess_square - 2.0 * (bound.min(f64::MAX) * excess),
+                    }
+                };
+
                 let mass = part.probability * point.mass;
-                let clipped = centre - above.mean + below.mean;
-                means.along.iter_mut().zip(point.hermite).for_each(|(mean, hermite)| *mean += mass * clipped * hermite);
-                means.clipped_square += mass * (square - excess_square - 2.0 * (bound.min(f64::MAX) * excess));
-                means.inside += mass * (1.0 - above.probability - below.probability);
+                means
+                    .along
+                    .iter_mut()
+                    .zip(point.hermite)
+                    .for_each(|(mean, hermite)| *mean += mass * clipped.mean * hermite);
+                means.clipped_square += mass * clipped.square;
+                means.inside += mass * clipped.inside;
                 means.excess += mass * excess;
                 means.excess_square += mass * excess_square;
                 means.square += mass * square;
@@ -139,6 +186,12 @@ impl Values {
             square: gain * gain * means.clipped_square,
             slope: gain * means.inside,
         }
+    }
+
+    /// E (g(ν) − z)².
+    pub(super) fn excess_error(&self, state: &State) -> f64 {
+        let of_point = |point: &Point| point.mass * (point.value - dot(&point.hermite, &state.means)).powi(2);
+        self.points.iter().map(of_point).sum::<f64>() + state.deviation.powi(2)
     }
 
     pub(super) fn errors(&self, state: &State) -> Column {
