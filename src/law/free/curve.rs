@@ -47,6 +47,18 @@ pub(super) struct LastSlope {
 }
 
 impl Stage {
+    /// An atom of the input lowers dz/dw, as a share of its value far away, by this over its squared distance from w.
+    ///
+    /// The poles of a Poisson term are not at the atoms, so that has none.
+    pub(super) fn pull(self, location: f64, mass: f64) -> f64 {
+        match self {
+            Self::Affine { .. } | Self::Poisson(_) => 0.0,
+            Self::Semicircle { variance } => mass * variance,
+            Self::Covariance { ratio } => mass * location * location * ratio,
+            Self::Gram { ratio } => mass * location * location / ratio,
+        }
+    }
+
     /// The maps, where t = wg − 1:
     ///
     /// | Stage | z | G |

@@ -6,15 +6,30 @@
 use rayon::prelude::*;
 
 use super::curve::LastSlope;
-use super::{Curve, Interval, Poisson, ROUNDING};
+use super::{Atom, Curve, Interval, Poisson, ROUNDING, Stage};
 use crate::roots::{self, Bracket};
 
 /// The most doublings of a step along an unbounded gap. Their square is still within the range of `f64`.
 const MAX_DOUBLINGS: i32 = 500;
 
-/// The gaps of `curve`, from the `gaps` before its last stage and the u of that stage's `poles`.
-pub(super) fn surviving(curve: &Curve, gaps: &[Interval], poles: Vec<f64>) -> Vec<Interval> {
+/// The stretches of u between neighbouring `atoms` that are too close for `stage` to leave a gap, in ascending order.
+///
+/// All mass lowers the slope, and no point between two atoms is more than half their distance from both. This spares
+/// the search nearly all the stretches of a spectrum, each of which would take several sums over every atom.
+pub(super) fn crowded(stage: Stage, atoms: &[Atom]) -> Vec<Interval> {
+    let is_crowded = |pair: &&[Atom]| {
+        let half_distance = 0.5 * (pair[1].location - pair[0].location);
+        pair.iter().all(|atom| stage.pull(atom.location, atom.mass) > half_distance * half_distance)
+    };
+    atoms.windows(2).filter(is_crowded).map(|pair| (pair[0].parameter, pair[1].parameter)).collect()
+}
+
+/// The gaps of `curve`, from the `gaps` before its last stage, the u of that stage's `poles`, and what is [`crowded`].
+pub(super) fn surviving(curve: &Curve, gaps: &[Interval], poles: Vec<f64>, crowded: &[Interval]) -> Vec<Interval> {
     let shrink = |&(low, high): &Interval| {
+        if crowded.get(crowded.partition_point(|&(start, _)| start < low)) == Some(&(low, high)) {
+            return None;
+        }
         let inside = match (low.is_finite(), high.is_finite()) {
             (true, true) => rising_between(curve, low, high)?,
             (true, false) => rising_beyond(curve, low, 1.0)?,

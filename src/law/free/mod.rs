@@ -110,8 +110,9 @@ impl Chain {
                 self.atoms.iter_mut().for_each(|atom| atom.location = scale * atom.location + shift);
             }
             Stage::Semicircle { .. } => {
+                let crowded = gaps::crowded(stage, &self.atoms);
                 let poles = self.atoms.drain(..).map(|atom| atom.parameter).collect();
-                self.push_free(stage, poles)?;
+                self.push_free(stage, poles, &crowded)?;
             }
             Stage::Poisson(term) => self.add_poisson(term)?,
             Stage::Covariance { ratio } => self.multiply(stage, rank.min(ratio.recip()), rank * ratio)?,
@@ -121,11 +122,11 @@ impl Chain {
     }
 
     /// Appends a free map whose poles are at these u, and finds the bands. The atoms must be those of the result.
-    fn push_free(&mut self, stage: Stage, poles: Vec<f64>) -> Result<()> {
+    fn push_free(&mut self, stage: Stage, poles: Vec<f64>, crowded: &[Interval]) -> Result<()> {
         self.curve.push(stage);
         error::at_most("the number of free maps in a law", self.curve.depth(), MAX_DEPTH)?;
 
-        self.gaps = gaps::surviving(&self.curve, &self.gaps, poles);
+        self.gaps = gaps::surviving(&self.curve, &self.gaps, poles, crowded);
         self.find_bands();
         Ok(())
     }
@@ -144,7 +145,7 @@ impl Chain {
                 poles.push(atom.parameter);
             }
         }
-        self.push_free(Stage::Poisson(term), poles)
+        self.push_free(Stage::Poisson(term), poles, &[])
     }
 
     /// Applies a covariance or Gram map. The result has the relative `rank`, and `load` is the input's rank over the
@@ -153,9 +154,10 @@ impl Chain {
         let input_edge = self.bands.first().map(|band| band.low.location);
         let is_edge_exact = self.curve.resolves_zero();
 
+        let crowded = gaps::crowded(stage, &self.atoms);
         // These maps have no pole at an atom at 0.
         let poles = self.atoms.drain(..).filter(|atom| atom.location != 0.0).map(|atom| atom.parameter).collect();
-        self.push_free(stage, poles)?;
+        self.push_free(stage, poles, &crowded)?;
 
         // The lower edge is 0 where the input's rank equals the number of samples, or where it is the input's own edge
         // and that is 0.
