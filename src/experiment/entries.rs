@@ -93,7 +93,7 @@ impl Entries {
         let count = self.count();
         let ones = vec![1.0; self.outputs.ncols()];
         let mean = flat(&self.outputs).chunks(ones.len()).map(|row| dot(row, &ones) / count).sum::<f64>();
-        self.outputs -= mean;
+        linalg::shift(flat_mut(&mut self.outputs), -mean);
         if self.form == Form::Symmetric {
             self.outputs.diag_mut().fill(0.0);
         }

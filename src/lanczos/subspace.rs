@@ -13,7 +13,7 @@ use crate::probes::apply_to_rows;
 /// A direction with less than this share outside the subspace adds nothing but rounding.
 const LEAST_NEW: f64 = 1e-8;
 
-/// An orthonormal basis V, one vector a row, with its images and the projection VMVᵀ.
+/// An orthonormal basis V, one vector a row, with its images and the lower triangle of the projection VMVᵀ.
 pub(super) struct Subspace {
     basis: Array2<f64>,
     images: Array2<f64>,
@@ -107,12 +107,13 @@ impl Subspace {
 
         let overlaps = product(images.view(), self.basis().t())?;
         self.projection.slice_mut(s![start..self.length, ..self.length]).assign(&overlaps);
-        linalg::mirror_lower(self.projection.slice_mut(s![..self.length, ..self.length]));
         Ok(Some(images))
     }
 
     pub(super) fn ritz(&self) -> Result<Ritz> {
-        let (values, coordinates) = linalg::eigenpairs(linalg::copy(&self.projection())?.view())?;
+        let mut projection = linalg::copy(&self.projection())?;
+        linalg::mirror_lower(projection.view_mut());
+        let (values, coordinates) = linalg::eigenpairs(projection.view())?;
         Ok(Ritz { values, coordinates })
     }
 

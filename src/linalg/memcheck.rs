@@ -23,11 +23,15 @@ fn the_unsafe_paths_agree_with_each_other() {
 
         // The square of the matrix has the squares of its eigenvalues, and the same eigenvectors.
         for rows in [matrix.view(), matrix.t()] {
-            let shifted_square = large_block_gram(rows).unwrap() + Array2::<f64>::eye(size);
+            let shifted_square = gram(1.0, rows).unwrap() + Array2::<f64>::eye(size);
             let last = q.column(size - 1).to_owned();
             let solved = Cholesky::new(shifted_square).unwrap().unwrap().solve(last.clone());
             let errors = solved * (expected[size - 1].powi(2) + 1.0) - last;
             assert!(errors.iter().all(|error| error.abs() < 1e-9));
+
+            let squares =
+                Triangle::<f32>::gram(1.0, narrowed(rows, 1.0).unwrap().view()).unwrap().eigenvalues().unwrap();
+            assert!((squares[size - 1].sqrt() - expected[size - 1]).abs() < 1e-2);
         }
     }
     // Large enough to ask for huge pages.

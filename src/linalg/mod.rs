@@ -27,7 +27,7 @@ pub(crate) use eigen::{SINGLE_RESOLUTION, Triangle, Tridiagonal, eigenpairs, eig
 pub use memory::MAX_SIZE;
 pub(crate) use memory::{check_shape, copy, flat, flat_mut, prefer_reuse, select_rows, zeroed, zeros, zeros_as};
 pub(crate) use products::{
-    combine_rows, dot_rows, gram, large_block_gram, lower_gram, product, symmetric_product, thin_product,
+    combine_rows, dot_rows, gram, job_rows, lower_gram, product, symmetric_product, thin_product,
 };
 pub use real::Precision;
 pub(crate) use real::Real;
@@ -37,7 +37,8 @@ pub(crate) use small::solve_small;
 pub(crate) use symmetric_times::symmetric_times;
 pub(crate) use transpose::{mirror_lower, transpose_into};
 pub(crate) use vector::{
-    add_scaled, all_finite, binary_scale, convert, divide, dot, largest_magnitude, map_into, norm, scale, vectorized,
+    add_scaled, all_finite, binary_scale, convert, divide, dot, largest_magnitude, map_into, norm, scale, shift,
+    vectorized,
 };
 
 /// The columns in one job's share of a matrix: few enough to give several threads work, and enough for fast products.

@@ -9,14 +9,14 @@ use super::backend::add_lower_gram;
 use super::{Real, add_scaled, check_usable, dot, flat, mirror_lower, multiply, zeros, zeros_as};
 use crate::error::Result;
 
-/// The most rows in one job of [`large_block_gram`].
+/// The most rows in one job of [`add_gram`].
 const LARGEST_TRIANGLE: usize = 256;
 /// The least number of entries for which one cheap pass repays a job of its own.
 const JOB_ENTRIES: usize = 1 << 17;
 
 /// Rows in a block: enough that repacking the right factor for each block costs little.
 fn block_rows(rows: usize) -> usize {
-    (rows / 8).next_multiple_of(16).clamp(128, 512)
+    (rows / 8).max((rows / 2).min(256)).next_multiple_of(16).clamp(128, 512)
 }
 
 /// The product `left · right`.
@@ -45,50 +45,40 @@ fn add_product<T: Real>(mut target: ArrayViewMut2<T>, left: ArrayView2<T>, right
 pub(crate) fn symmetric_product(factor: f64, left: ArrayView2<f64>, right: ArrayView2<f64>) -> Result<Array2<f64>> {
     check_usable()?;
     let mut result = zeros(left.nrows(), left.nrows())?;
-    upper_product(result.view_mut().reversed_axes(), factor, left, right);
-    mirror_lower(result.view_mut());
-    Ok(result)
-}
 
-/// Adds that product to the upper triangle of `target`, and to a part of the rest.
-pub(super) fn upper_product<T: Real>(
-    mut target: ArrayViewMut2<T>,
-    factor: f64,
-    left: ArrayView2<T>,
-    right: ArrayView2<T>,
-) {
+    // The transpose's upper triangle, a block of rows at a time.
     let rows = block_rows(left.nrows()) / 2;
-    target.axis_chunks_iter_mut(Axis(0), rows).into_par_iter().enumerate().for_each(|(index, mut block)| {
+    let mut transpose = result.view_mut().reversed_axes();
+    transpose.axis_chunks_iter_mut(Axis(0), rows).into_par_iter().enumerate().for_each(|(index, mut block)| {
         let start = index * rows;
         let left = left.slice(s![start..start + block.nrows(), ..]);
         multiply(block.slice_mut(s![.., start..]), factor, left, right.slice(s![start.., ..]).t());
     });
-}
-
-/// The inner products of the rows, times `factor`.
-pub(crate) fn gram(factor: f64, rows: ArrayView2<f64>) -> Result<Array2<f64>> {
-    symmetric_product(factor, rows, rows)
-}
-
-/// The inner products of the rows, as by [`gram`], for less work but on fewer threads.
-pub(crate) fn large_block_gram(rows: ArrayView2<f64>) -> Result<Array2<f64>> {
-    let mut result = lower_gram(rows)?;
     mirror_lower(result.view_mut());
     Ok(result)
 }
 
-/// The lower triangle of [`large_block_gram`].
-pub(crate) fn lower_gram(rows: ArrayView2<f64>) -> Result<Array2<f64>> {
-    check_usable()?;
-    let mut result = zeros(rows.nrows(), rows.nrows())?;
-    lower_gram_by_halves(result.view_mut(), rows);
+/// The inner products of the rows, times `factor`.
+pub(crate) fn gram(factor: f64, rows: ArrayView2<f64>) -> Result<Array2<f64>> {
+    let mut result = lower_gram(factor, rows)?;
+    mirror_lower(result.view_mut());
     Ok(result)
 }
 
+/// The lower triangle of [`gram`], in either precision.
+pub(crate) fn lower_gram<T: Real>(factor: f64, rows: ArrayView2<T>) -> Result<Array2<T>> {
+    check_usable()?;
+    let mut result = zeros_as(rows.nrows(), rows.nrows())?;
+    add_gram(result.view_mut(), factor, rows);
+    Ok(result)
+}
+
+/// Adds that to the lower triangle of `target`.
+///
 /// Each halving makes three jobs: two triangles on the diagonal, and the rectangle below them.
-fn lower_gram_by_halves(target: ArrayViewMut2<f64>, rows: ArrayView2<f64>) {
+pub(super) fn add_gram<T: Real>(target: ArrayViewMut2<T>, factor: f64, rows: ArrayView2<T>) {
     if rows.nrows() <= LARGEST_TRIANGLE {
-        return add_lower_gram(target, rows);
+        return add_lower_gram(target, factor, rows);
     }
 
     let half = (rows.nrows() / 2).next_multiple_of(16);
@@ -97,17 +87,16 @@ fn lower_gram_by_halves(target: ArrayViewMut2<f64>, rows: ArrayView2<f64>) {
     let (top_left, _) = top.split_at(Axis(1), half);
     let (mut bottom_left, bottom_right) = bottom.split_at(Axis(1), half);
 
-    let triangles =
-        || rayon::join(|| lower_gram_by_halves(top_left, first), || lower_gram_by_halves(bottom_right, second));
+    let triangles = || rayon::join(|| add_gram(top_left, factor, first), || add_gram(bottom_right, factor, second));
     rayon::join(triangles, || {
         let blocks = bottom_left.axis_chunks_iter_mut(Axis(0), LARGEST_TRIANGLE).into_par_iter();
         let factors = second.axis_chunks_iter(Axis(0), LARGEST_TRIANGLE);
-        blocks.zip(factors).for_each(|(block, left)| multiply(block, 1.0, left, first.t()));
+        blocks.zip(factors).for_each(|(block, left)| multiply(block, factor, left, first.t()));
     });
 }
 
 /// The rows of a row-major matrix in one job of a pass over it.
-fn job_rows(matrix: &ArrayRef2<f64>) -> usize {
+pub(crate) fn job_rows(matrix: &ArrayRef2<f64>) -> usize {
     JOB_ENTRIES.div_ceil(matrix.ncols())
 }
 

@@ -2,9 +2,8 @@
 
 use ndarray::{Array2, ArrayView2, ShapeBuilder};
 
-use super::products::upper_product;
-use super::{Precision, Real, binary_scale, check_usable, convert, flat, flat_mut, largest_magnitude, mirror_lower};
-use super::{gram, product, scale, zeros, zeros_as};
+use super::{Precision, Real, binary_scale, convert, flat, flat_mut, largest_magnitude, mirror_lower};
+use super::{gram, lower_gram, product, scale, zeros, zeros_as};
 use crate::error::Result;
 
 /// Sums in `f32` hit 0 and other round numbers exactly once in some millions, and a σ such as ln|x| is infinite there. This
@@ -60,12 +59,8 @@ impl Precision {
         if self == Self::Double {
             return gram(factor, rows);
         }
-        check_usable()?;
         let Factor { entries, unit } = Factor::new(rows)?;
-        let mut sums = zeros_as(rows.nrows(), rows.nrows())?;
-        upper_product(sums.view_mut().reversed_axes(), 1.0, entries.view(), entries.view());
-
-        let mut result = widened(&sums, factor * unit * unit)?;
+        let mut result = widened(&lower_gram(1.0, entries.view())?, factor * unit * unit)?;
         mirror_lower(result.view_mut());
         Ok(result)
     }

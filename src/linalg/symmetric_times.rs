@@ -5,6 +5,8 @@
 //! begins with the columns that the one before has left in the cache.
 
 use std::array;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ndarray::ArrayView2;
 use pulp::{Arch, Simd, WithSimd};
@@ -22,8 +24,31 @@ const MAX_PARTS: usize = 32;
 ///
 /// How the sums are grouped depends on the size alone.
 pub(crate) fn symmetric_times(matrix: ArrayView2<f64>, x: &[f64]) -> Vec<f64> {
-    let parts = (matrix.nrows() / PART_COLUMNS).clamp(1, MAX_PARTS);
-    Part { matrix, x, first: 0, step: 1 }.sum_in(parts)
+    let step = 1 << (matrix.nrows() / PART_COLUMNS).clamp(1, MAX_PARTS).ilog2();
+    let sums = vec![OnceLock::new(); step];
+
+    let claimed = AtomicUsize::new(0);
+    let work = || {
+        while let Some(left) = step.checked_sub(claimed.fetch_add(1, Ordering::Relaxed) + 1) {
+            let first = if runs_backwards(matrix) { left } else { step - 1 - left };
+            sums[first].get_or_init(|| Arch::new().dispatch(Part { matrix, x, first, step }));
+        }
+    };
+    // The calling thread works too. Outside the pool, a `join` would put it to sleep for each product.
+    rayon::in_place_scope(|scope| {
+        (1..step.min(rayon::current_num_threads())).for_each(|_| scope.spawn(|_| work()));
+        work();
+    });
+
+    let add = |mut total: Vec<f64>, part: Vec<f64>| {
+        add_scaled(&mut total, 1.0, &part);
+        total
+    };
+    sums.into_iter().filter_map(OnceLock::into_inner).reduce(add).expect("there is a part")
+}
+
+fn runs_backwards(matrix: ArrayView2<f64>) -> bool {
+    matrix.nrows() % 2 == 1
 }
 
 /// The terms of every `step`-th group of columns, from the `first`. Such parts are all about equally large.
@@ -38,24 +63,6 @@ struct Part<'a, 'b> {
 }
 
 impl Part<'_, '_> {
-    fn runs_backwards(self) -> bool {
-        self.matrix.nrows() % 2 == 1
-    }
-
-    /// The sum of the terms, by halving into at most this many `parts`.
-    fn sum_in(self, parts: usize) -> Vec<f64> {
-        if parts == 1 {
-            return Arch::new().dispatch(self);
-        }
-        let even = Self { step: 2 * self.step, ..self };
-        let odd = Self { first: self.first + self.step, ..even };
-        let halves = if self.runs_backwards() { [odd, even] } else { [even, odd] };
-
-        let (mut sum, other) = rayon::join(|| halves[0].sum_in(parts / 2), || halves[1].sum_in(parts / 2));
-        add_scaled(&mut sum, 1.0, &other);
-        sum
-    }
-
     /// Adds the terms of the `WIDTH` columns from `start`, and of their mirror images, to two products at a time.
     #[inline(always)]
     fn add_columns<S: Simd, const WIDTH: usize>(self, simd: S, start: usize, y: &mut [f64]) {
@@ -146,7 +153,7 @@ impl WithSimd for Part<'_, '_> {
         }
         let groups = (self.first..size / GROUP).step_by(self.step);
         let mut starts = groups.map(|group| size - (group + 1) * GROUP);
-        while let Some(start) = if self.runs_backwards() { starts.next_back() } else { starts.next() } {
+        while let Some(start) = if runs_backwards(self.matrix) { starts.next_back() } else { starts.next() } {
             self.add_columns::<S, GROUP>(simd, start, &mut y);
         }
         y

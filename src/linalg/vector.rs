@@ -133,6 +133,14 @@ pub(crate) fn scale<T: Real>(values: &mut [T], factor: T) {
     );
 }
 
+/// Adds a constant to each value.
+pub(crate) fn shift(values: &mut [f64], term: f64) {
+    vectorized(
+        #[inline(always)]
+        || values.iter_mut().for_each(|value| *value += term),
+    );
+}
+
 /// Divides each value.
 pub(crate) fn divide(values: &mut [f64], divisor: f64) {
     vectorized(

@@ -112,6 +112,7 @@ pub(crate) fn map_entries(inputs: &ArrayRef2<f64>, sigma: SyncBatch) -> Result<A
     let rows = linalg::flat_mut(&mut outputs).par_chunks_mut(columns).zip(linalg::flat(&inputs).par_chunks(columns));
     let failure = rows
         .enumerate()
+        .with_min_len(1 + JOB_ENTRIES / columns)
         .find_map_first(|(row, (outputs, inputs))| map_row(outputs, inputs, sigma, 1.0, (row, 0)).err());
     failure.map_or(Ok(outputs), Err)
 }

@@ -95,7 +95,7 @@ impl<'a> Design<'a> {
     /// Centred rows sum to 0, so their Gram matrix is singular. It gets the share of one more feature that is constant.
     /// The intercept does that feature's work at no cost, so its weight is 0 and the fit stays the same.
     pub(super) fn gram(&self) -> Result<Array2<f64>> {
-        let mut gram = linalg::large_block_gram(self.short_side())?;
+        let mut gram = linalg::gram(1.0, self.short_side())?;
         if self.has_intercept && self.shape() == Shape::Wide {
             gram += gram.diag().sum() / gram.len() as f64;
         }

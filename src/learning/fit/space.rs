@@ -235,7 +235,7 @@ impl ByWeights {
             ndarray::azip!((target in target, &entry in rows.row(sample), &mean in &centre) *target = root * (entry - mean));
         }
 
-        let gram = linalg::large_block_gram(weighted.t())?;
+        let gram = linalg::gram(1.0, weighted.t())?;
         let factor = factorise(&gram, &Array1::from_elem(rows.ncols(), penalty))?;
         Ok(Self { factor, centre, total_curvature })
     }

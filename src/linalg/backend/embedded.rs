@@ -50,8 +50,8 @@ pub(crate) fn multiply<T: Real>(target: ArrayViewMut2<T>, factor: f64, left: Arr
     matmul(borrow_mut(target), Accum::Add, borrow(left), borrow(right), T::narrow(factor), Par::Seq);
 }
 
-/// `target += rows · rowsᵀ` on the calling thread, in the lower triangle.
-pub(crate) fn add_lower_gram(target: ArrayViewMut2<f64>, rows: ArrayView2<f64>) {
+/// `target += factor · rows · rowsᵀ` on the calling thread, in the lower triangle.
+pub(crate) fn add_lower_gram<T: Real>(target: ArrayViewMut2<T>, factor: f64, rows: ArrayView2<T>) {
     let target = borrow_mut(target);
     let left = borrow(rows);
     triangular_matmul(
@@ -62,7 +62,7 @@ pub(crate) fn add_lower_gram(target: ArrayViewMut2<f64>, rows: ArrayView2<f64>) 
         Rectangular,
         left.transpose(),
         Rectangular,
-        1.0,
+        T::narrow(factor),
         Par::Seq,
     );
 }

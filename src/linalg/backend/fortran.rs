@@ -6,18 +6,21 @@
 use std::ffi::{c_char, c_int};
 
 /// A number that BLAS multiplies.
-pub(crate) trait Element: Sized {
-    /// `sgemm` or `dgemm`.
-    const GEMM: Gemm<Self>;
-}
+pub(crate) trait Element: WithGemm + WithSyrk {}
 
-/// Declares the general product for each type, with one list of arguments.
-macro_rules! gemm {
-    ($arguments:tt, $($name:ident for $float:ty),*) => {
-        type Gemm<T> = unsafe extern "C" fn $arguments;
+impl<T: WithGemm + WithSyrk> Element for T {}
 
-        $(impl Element for $float {
-            const GEMM: Gemm<Self> = {
+/// Declares a routine for each type, with one list of arguments, as the constant of a trait.
+macro_rules! routine {
+    ($trait:ident::$constant:ident: $pointer:ident, $arguments:tt, $($name:ident for $float:ty),*) => {
+        type $pointer<T> = unsafe extern "C" fn $arguments;
+
+        pub(crate) trait $trait: Sized {
+            const $constant: $pointer<Self>;
+        }
+
+        $(impl $trait for $float {
+            const $constant: $pointer<Self> = {
                 type T = $float;
                 unsafe extern "C" {
                     fn $name $arguments;
@@ -28,7 +31,8 @@ macro_rules! gemm {
     };
 }
 
-gemm!(
+routine!(
+    WithGemm::GEMM: Gemm,
     (
         transa: *const c_char,
         transb: *const c_char,
@@ -50,22 +54,27 @@ gemm!(
     dgemm_ for f64
 );
 
-unsafe extern "C" {
-    pub(super) fn dsyrk_(
+routine!(
+    WithSyrk::SYRK: Syrk,
+    (
         uplo: *const c_char,
         trans: *const c_char,
         n: *const c_int,
         k: *const c_int,
-        alpha: *const f64,
-        a: *const f64,
+        alpha: *const T,
+        a: *const T,
         lda: *const c_int,
-        beta: *const f64,
-        c: *mut f64,
+        beta: *const T,
+        c: *mut T,
         ldc: *const c_int,
         uplo_length: usize,
         trans_length: usize,
-    );
+    ),
+    ssyrk_ for f32,
+    dsyrk_ for f64
+);
 
+unsafe extern "C" {
     pub(super) fn dsyevd_(
         jobz: *const c_char,
         uplo: *const c_char,

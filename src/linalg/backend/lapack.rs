@@ -7,7 +7,7 @@ use ndarray_linalg::{AllocatedArray, AllocatedArrayMut, Lapack, UPLO};
 
 pub(crate) use super::drivers::{eigenpairs, eigenvalues};
 pub(crate) use super::fortran::Element;
-use super::fortran::{dsyrk_, int};
+use super::fortran::int;
 use super::threads::call;
 pub(crate) use super::threads::{SingleThreaded, check_usable};
 use crate::error::Result;
@@ -16,6 +16,7 @@ use crate::linalg::Real;
 const AS_IT_IS: c_char = b'N' as c_char;
 const TRANSPOSED: c_char = b'T' as c_char;
 const UPPER: c_char = b'U' as c_char;
+const LOWER: c_char = b'L' as c_char;
 
 /// How BLAS, which knows only column-major matrices, is to read a view.
 struct Layout {
@@ -70,20 +71,22 @@ pub(crate) fn multiply<T: Real>(mut target: ArrayViewMut2<T>, factor: f64, left:
         .expect("the caller has checked the library");
 }
 
-/// `target += rows · rowsᵀ` on the calling thread, in the lower triangle of a `target` with contiguous rows.
+/// `target += factor · rows · rowsᵀ` on the calling thread, in the lower triangle. Each matrix has one contiguous axis.
 ///
 /// The caller has passed [`check_usable`].
-pub(crate) fn add_lower_gram(mut target: ArrayViewMut2<f64>, rows: ArrayView2<f64>) {
+pub(crate) fn add_lower_gram<T: Real>(mut target: ArrayViewMut2<T>, factor: f64, rows: ArrayView2<T>) {
     assert_eq!(target.dim(), (rows.nrows(), rows.nrows()));
-    let ldc = leading_dimension(target.t()).expect("the rows of the target are contiguous");
+    let Layout { flag, leading_dimension: ldc } = Layout::of(target.view());
+    let uplo = if flag == TRANSPOSED { UPPER } else { LOWER };
     let Layout { flag: trans, leading_dimension: lda } = Layout::of(rows);
 
     let n = int(rows.nrows());
     let k = int(rows.ncols());
     let a = rows.as_ptr();
+    let alpha = T::narrow(factor);
     let c = target.as_mut_ptr();
     // SAFETY: the shapes agree, each leading dimension describes its view, and `target` is borrowed exclusively.
-    call(|| unsafe { dsyrk_(&UPPER, &trans, &n, &k, &1.0, a, &lda, &1.0, c, &ldc, 1, 1) })
+    call(|| unsafe { T::SYRK(&uplo, &trans, &n, &k, &alpha, a, &lda, &T::one(), c, &ldc, 1, 1) })
         .expect("the caller has checked the library");
 }
 

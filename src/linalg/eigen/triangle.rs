@@ -7,7 +7,7 @@ use super::invariants::Invariants;
 use super::{LEAVE_ALL_TO_LAPACK, band, row};
 use crate::error::Result;
 use crate::linalg::memory::zeroed_as;
-use crate::linalg::products::upper_product;
+use crate::linalg::products::add_gram;
 use crate::linalg::{Real, backend, check_shape, check_usable, convert, scale, zeros};
 
 /// Below this size, the back end finds the eigenvalues: the matrix is hardly wider than the narrowest band.
@@ -65,7 +65,7 @@ impl<T: Real> Triangle<T> {
     /// The inner products of the rows, times `factor`.
     pub(crate) fn gram(factor: f64, rows: ArrayView2<T>) -> Result<Self> {
         let mut triangle = Self::new(rows.nrows())?;
-        upper_product(triangle.square_mut(), factor, rows, rows);
+        add_gram(triangle.square_mut().reversed_axes(), factor, rows);
         Ok(triangle)
     }
 

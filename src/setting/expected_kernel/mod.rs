@@ -36,7 +36,7 @@ type Sigma<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
 pub(crate) fn expected_kernel(data: &Array2<f64>, sigma: &(dyn Fn(f64) -> f64 + Sync)) -> Result<Symmetric> {
     linalg::check_shape(data.nrows(), data.nrows())?;
     let rows = Rows::new(data)?;
-    let mut kernel = linalg::lower_gram(rows.directions.view())?;
+    let mut kernel = linalg::lower_gram(1.0, rows.directions.view())?;
 
     let size = kernel.nrows();
     let below_diagonal = linalg::flat_mut(&mut kernel).chunks_mut(size).enumerate().map(|(i, row)| &mut row[..i]);
