@@ -228,3 +228,21 @@ fn a_narrow_window_is_seen_by_parallel_rows() {
     close(kernel.view()[[0, 1]], upper_tail(1.01) - upper_tail(1.05 / 1.02), 1e-9);
     close(kernel.view()[[0, 2]], 0.0, 1e-9);
 }
+
+#[test]
+fn a_narrow_window_is_seen_at_every_scale_of_a_run() {
+    // Rows this far from parallel are first tried on coarse panels, whose nodes often miss the window.
+    let mut rng = rng(2);
+    let rows = normal_rows(60, 50);
+    let density = |z: f64| (-0.5 * z * z).exp() / (2.0 * PI).sqrt();
+    for _ in 0..10 {
+        let low = rng.random_range(0.1..2.0);
+        let high = low + rng.random_range(0.015..0.04);
+        let kernel = features(&rows, 1).expected_kernel(|x| x + f64::from(low < x && x < high)).unwrap();
+        for (row, &entry) in rows.rows().into_iter().zip(kernel.view().diag()) {
+            let scale = (row.dot(&row) / 50.0).sqrt();
+            let crossed = scale * (density(low / scale) - density(high / scale));
+            close(entry, scale * scale + 2.0 * crossed + upper_tail(low / scale) - upper_tail(high / scale), 1e-11);
+        }
+    }
+}

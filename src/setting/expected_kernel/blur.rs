@@ -18,7 +18,7 @@
 use std::sync::OnceLock;
 
 use super::convolution::{RULE, WIDEST};
-use super::series::{self, Profile};
+use super::series::{self, Panels, Profile};
 use super::table::{self, Band, Section, Table};
 use super::{Angle, Sigma};
 use crate::error::Result;
@@ -102,7 +102,7 @@ impl<'a> Blur<'a> {
 
         let mut edges = vec![f64::NEG_INFINITY, f64::INFINITY];
         for scale in scales {
-            edges.extend(series::resolve(self.sigma, scale)?.edges().map(|z| scale * z));
+            edges.extend(series::resolve(self.sigma, scale, Panels::Fine)?.edges().map(|z| scale * z));
         }
         edges.sort_by(f64::total_cmp);
         edges.dedup();

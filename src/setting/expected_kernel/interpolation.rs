@@ -3,13 +3,14 @@
 //! A coefficient of z ↦ σ(sz) is an integral of σ against a normal density of deviation s, times a polynomial. It is
 //! therefore smooth in s, however rough σ is. So the scales are cut into runs, and across a run a profile is a
 //! polynomial in ln s. That is tested at the run's two ends, where its error is largest, and a run that fails is halved.
+//! The test also shows a feature that the nodes have missed, so those are first tried on coarse panels.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
 
 use super::Sigma;
-use super::series::{Length, Profile, TARGET, TOLERANCE, Term};
+use super::series::{Length, Panels, Profile, TARGET, TOLERANCE, Term};
 use crate::error::Result;
 use crate::linalg::vectorized;
 use crate::quadrature::GaussLegendre;
@@ -22,22 +23,28 @@ const WIDEST_RUN: f64 = 2.0;
 const SHORTEST_RUN: usize = 2 * NODES;
 /// Interpolation magnifies the errors of the nodes' own coefficients by less than this.
 const MAGNIFICATION: f64 = 8.0;
+/// Up to this |cosine| a series ends by degree 100, which is as far as coarse panels reach.
+const CLOSEST_FOR_COARSE: f64 = 0.74;
 
 static RULE: LazyLock<GaussLegendre<NODES>> = LazyLock::new(GaussLegendre::new);
 
 /// A profile for each of the distinct, ascending `scales`, for entries whose |cosine| is at most `closest`.
 pub(super) fn profiles(sigma: Sigma, scales: &[f64], closest: f64) -> Result<Vec<Profile>> {
     if scales.len() < SHORTEST_RUN {
-        return scales.par_iter().map(|&scale| Profile::new(sigma, scale, Length::Needed { closest })).collect();
+        let expand = |&scale: &f64| Profile::new(sigma, scale, Length::Needed { closest }, Panels::Fine);
+        return scales.par_iter().map(expand).collect();
     }
 
     let least = scales[0];
     let greatest = scales[scales.len() - 1];
-    if greatest <= WIDEST_RUN * least {
-        let run = Run::new(sigma, least, greatest, closest)?;
-        if run.fits_its_ends(closest) {
-            return Ok(scales.par_iter().map(|&scale| run.at(scale).shortened(closest)).collect());
-        }
+    if greatest <= WIDEST_RUN * least
+        && let Some(run) = Run::that_fits(sigma, least, greatest, closest)?
+    {
+        return Ok(scales
+            .par_iter()
+            .with_min_len(SHORTEST_RUN)
+            .map(|&scale| run.at(scale).shortened(closest))
+            .collect());
     }
 
     // Both halves keep a scale, also where the least is 0.
@@ -49,8 +56,8 @@ pub(super) fn profiles(sigma: Sigma, scales: &[f64], closest: f64) -> Result<Vec
 
 /// The profiles at the ends of a range of scales and at its nodes, all with the same number of terms.
 struct Run {
-    least: Profile,
-    greatest: Profile,
+    least: Arc<Profile>,
+    greatest: Arc<Profile>,
     nodes: Vec<Profile>,
     /// ln of the ratio of the ends' scales.
     width: f64,
@@ -63,19 +70,34 @@ struct Run {
 }
 
 impl Run {
-    fn new(sigma: Sigma, least: f64, greatest: f64, closest: f64) -> Result<Self> {
-        let width = (greatest / least).ln();
-        let inner = RULE.nodes_on(0.0, width).map(|logarithm| least * logarithm.exp());
-        let scales = [&inner[..], &[least, greatest]].concat();
-        let expand = |&scale: &f64| Profile::new(sigma, scale, Length::ForAnyFunction { closest });
-        let mut nodes: Vec<Profile> = scales.par_iter().map(expand).collect::<Result<_>>()?;
-        let reach = nodes.iter().map(|node| node.reach).fold(0.0, f64::max);
+    /// The run between two scales, if interpolation gives its ends.
+    fn that_fits(sigma: Sigma, least: f64, greatest: f64, closest: f64) -> Result<Option<Self>> {
+        let expand = |scale: f64, panels| Profile::new(sigma, scale, Length::ForAnyFunction { closest }, panels);
+        let (least, greatest) = rayon::join(|| expand(least, Panels::Fine), || expand(greatest, Panels::Fine));
+        let least = Arc::new(least?);
+        let greatest = Arc::new(greatest?);
 
-        let greatest = nodes.pop().expect("the greatest scale comes last");
-        let least = nodes.pop().expect("the least scale comes before it");
+        let width = (greatest.scale / least.scale).ln();
+        let scales = RULE.nodes_on(0.0, width).map(|logarithm| least.scale * logarithm.exp());
+        let attempt = |panels| -> Result<Option<Self>> {
+            let nodes = scales.par_iter().map(|&scale| expand(scale, panels)).collect::<Result<_>>()?;
+            let run = Self::new(least.clone(), greatest.clone(), nodes, width);
+            Ok(run.fits_its_ends(closest).then_some(run))
+        };
+
+        if closest <= CLOSEST_FOR_COARSE
+            && let Ok(Some(run)) = attempt(Panels::Coarse)
+        {
+            return Ok(Some(run));
+        }
+        attempt(Panels::Fine)
+    }
+
+    fn new(least: Arc<Profile>, greatest: Arc<Profile>, nodes: Vec<Profile>, width: f64) -> Self {
+        let reach = nodes.iter().map(|node| node.reach).fold(least.reach.max(greatest.reach), f64::max);
         let growths = nodes.iter().map(|node| (node.norm / least.norm).ln()).collect();
         let relative_error = nodes.iter().map(|node| node.error / node.norm).fold(0.0, f64::max);
-        Ok(Self { least, greatest, nodes, width, growths, relative_error, reach })
+        Self { least, greatest, nodes, width, growths, relative_error, reach }
     }
 
     /// The interpolated profile.

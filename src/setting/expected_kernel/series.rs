@@ -61,21 +61,34 @@ impl Length {
     }
 }
 
-/// Resolves z ↦ σ(`scale`·z) finely enough for the polynomials up to [`MAX_DEGREE`].
-pub(super) fn resolve(sigma: Sigma, scale: f64) -> Result<Mesh> {
+/// The first panels on which a profile is resolved.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Panels {
+    /// Narrow enough to show narrow features, and for the polynomials up to [`MAX_DEGREE`].
+    Fine,
+    /// A fifth as many. What comes of them must be checked against a fine profile.
+    Coarse,
+}
+
+/// Resolves z ↦ σ(`scale`·z).
+pub(super) fn resolve(sigma: Sigma, scale: f64, panels: Panels) -> Result<Mesh> {
     /// hₖ oscillates √k radians per unit, and a panel integrates some 16 radians exactly.
     const TAIL_WIDTH: f64 = 0.5;
+    const COARSE_TAIL_WIDTH: f64 = 1.75;
 
-    let domain = gaussian::domain(TAIL_WIDTH).magnified(scale);
+    let domain = match panels {
+        Panels::Fine => gaussian::domain(TAIL_WIDTH).magnified(scale),
+        Panels::Coarse => gaussian::domain(COARSE_TAIL_WIDTH).coarse(),
+    };
     gaussian::resolve(&|z| sigma(scale * z), &domain).map_err(|error| error.relocated(|z| scale * z))
 }
 
 impl Profile {
-    pub(super) fn new(sigma: Sigma, scale: f64, length: Length) -> Result<Self> {
+    pub(super) fn new(sigma: Sigma, scale: f64, length: Length, panels: Panels) -> Result<Self> {
         /// A node with less than this share of the norm adds less than rounding to its square.
         const WEIGHTLESS: f64 = 1e-9;
 
-        let nodes = resolve(sigma, scale)?.nodes();
+        let nodes = resolve(sigma, scale, panels)?.nodes();
         let mut function = nodes.weighted_values();
         let norm = linalg::norm(&function);
         linalg::divide(&mut function, norm.max(f64::MIN_POSITIVE));

@@ -54,15 +54,18 @@ impl Tile {
 
     /// The terms that are not [`NEGLIGIBLE`] where |cosine| is at most `closest`.
     fn terms_needed(&self, profile: &Profile, closest: f64) -> usize {
-        let mut count = 0;
+        /// Asking at every degree would take half as long as the sums themselves.
+        const STRIDE: usize = 4;
+
+        let length = profile.terms.len().min(self.tails.len());
+        let fall = closest.powi(2 * STRIDE as i32);
         let mut squared_power = 1.0;
-        for (term, tail) in profile.terms.iter().zip(&self.tails) {
-            count += 1;
-            squared_power *= closest * closest;
-            if term.tail * tail * squared_power <= NEGLIGIBLE * NEGLIGIBLE {
-                break;
+        for count in (STRIDE..length).step_by(STRIDE) {
+            squared_power *= fall;
+            if profile.terms[count - 1].tail * self.tails[count - 1] * squared_power <= NEGLIGIBLE * NEGLIGIBLE {
+                return count;
             }
         }
-        count
+        length
     }
 }
