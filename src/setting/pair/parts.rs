@@ -2,7 +2,9 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
-use super::plane::Plane;
+use rayon::prelude::*;
+
+use super::plane::{Fit, Line, Plane};
 use crate::ensemble::Entries;
 use crate::error::{self, Result};
 use crate::linalg;
@@ -45,6 +47,56 @@ pub(super) struct Axis {
     pub(super) noise_per_kurtosis: f64,
 }
 
+impl Axis {
+    /// Adds the sums of the residual, and those of its square.
+    fn add(&mut self, first: Degrees, second: Degrees) {
+        self.quadratic += first[2];
+        self.cubic += first[3];
+        self.quartic += first[4];
+        self.noise_elasticity += second[2];
+        self.noise_per_kurtosis += second[4];
+    }
+}
+
+/// One number for each of He₀ to He₄.
+type Degrees = [f64; 5];
+
+#[inline(always)]
+fn polynomials(z: f64) -> Degrees {
+    let second = z * z - 1.0;
+    let third = z * (second - 2.0);
+    [1.0, z, second, third, z * third - 3.0 * second]
+}
+
+/// The sums over one line. They are of r = residual/β, which is of order 1 at any scale.
+struct LineSums {
+    u: f64,
+    /// Of r·Heₖ(v).
+    first: Degrees,
+    /// Of r²·Heₖ(v).
+    second: Degrees,
+    /// Of the fourth power of σ, standardised.
+    fourth: f64,
+}
+
+impl LineSums {
+    fn new(line: &Line, fit: &Fit) -> Self {
+        let deviation = linalg::norm(&[fit.slopes[0], fit.slopes[1], fit.residual]);
+        let mut sums = Self { u: line.u, first: [0.0; 5], second: [0.0; 5], fourth: 0.0 };
+        for ((&v, &root_mass), &value) in line.v.iter().zip(&line.root_masses).zip(&line.values) {
+            let centred = value - fit.mean;
+            let weighted = root_mass * (centred - fit.slopes[0] * line.u - fit.slopes[1] * v) / fit.residual;
+            for (degree, polynomial) in polynomials(v).into_iter().enumerate() {
+                sums.first[degree] += root_mass * weighted * polynomial;
+                sums.second[degree] += weighted * weighted * polynomial;
+            }
+            let standardised = centred / deviation;
+            sums.fourth += (root_mass * standardised * standardised).powi(2);
+        }
+        sums
+    }
+}
+
 impl Plane<'_> {
     /// σ's parts.
     pub(crate) fn parts(&self) -> Result<Parts> {
@@ -61,30 +113,18 @@ impl Plane<'_> {
             return Ok(plain);
         }
 
-        // Sums are of r = residual/β, which is of order 1 at any scale.
-        let deviation = linalg::norm(&[fit.slopes[0], fit.slopes[1], fit.residual]);
-        let mut higher = Higher { excess_kurtosis: -3.0, ..Higher::default() };
-        self.for_each_node(|node| {
-            let [u, v] = node.at;
-            let centred = node.value - fit.mean;
-            let weighted = node.root_mass * (centred - fit.slopes[0] * u - fit.slopes[1] * v) / fit.residual;
-            let first_power = node.root_mass * weighted;
-            let second_power = weighted * weighted;
+        let lines = (0..self.line_count()).into_par_iter();
+        let lines: Vec<LineSums> = lines.map(|index| LineSums::new(&self.line(index), &fit)).collect();
 
-            for (axis, z) in higher.axes.iter_mut().zip(node.at) {
-                let second = z * z - 1.0;
-                let third = z * (second - 2.0);
-                let fourth = z * third - 3.0 * second;
-                axis.quadratic += first_power * second;
-                axis.cubic += first_power * third;
-                axis.quartic += first_power * fourth;
-                axis.noise_elasticity += second_power * second;
-                axis.noise_per_kurtosis += second_power * fourth;
-            }
-            higher.product += first_power * u * v;
-            let standardised = centred / deviation;
-            higher.excess_kurtosis += (node.root_mass * standardised * standardised).powi(2);
-        });
+        let mut higher = Higher { excess_kurtosis: -3.0, ..Higher::default() };
+        for LineSums { u, first, second, fourth } in lines {
+            // A sum against a polynomial in u is that polynomial times the plain sum.
+            let along_u = |sums: Degrees| polynomials(u).map(|polynomial| polynomial * sums[0]);
+            higher.axes[0].add(along_u(first), along_u(second));
+            higher.axes[1].add(first, second);
+            higher.product += u * first[1];
+            higher.excess_kurtosis += fourth;
+        }
 
         let coefficient = |sum: f64| if sum.abs() * fit.residual <= fit.error { 0.0 } else { sum * fit.residual };
         for axis in &mut higher.axes {
@@ -118,13 +158,15 @@ impl Plane<'_> {
         const LEAST_ROOT_MASS: f64 = 1e-150;
 
         let mut masses = vec![0.0; 1 << (u64::BITS - 1 - FINE_BITS)];
-        self.for_each_node(|node| {
-            let linear = |axis: usize| slopes[axis] * self.deviations[axis] * node.at[axis];
-            let magnitude = (node.value - mean - linear(0) - linear(1)).abs();
-            if node.root_mass > LEAST_ROOT_MASS && magnitude.is_finite() {
-                masses[(magnitude.to_bits() >> FINE_BITS) as usize] += node.root_mass * node.root_mass;
+        let [along_u, along_v] = [0, 1].map(|axis| slopes[axis] * self.deviations[axis]);
+        for line in (0..self.line_count()).map(|index| self.line(index)) {
+            for ((v, root_mass), value) in line.v.into_iter().zip(line.root_masses).zip(line.values) {
+                let magnitude = (value - mean - along_u * line.u - along_v * v).abs();
+                if root_mass > LEAST_ROOT_MASS && magnitude.is_finite() {
+                    masses[(magnitude.to_bits() >> FINE_BITS) as usize] += root_mass * root_mass;
+                }
             }
-        });
+        }
 
         let mut roots = Vec::new();
         let mut values = Vec::new();

@@ -50,12 +50,12 @@ pub(super) struct Fit {
     pub(super) error: f64,
 }
 
-/// A point of the plane, with the square root of its mass and σ's value.
-#[derive(Clone, Copy)]
-pub(super) struct Node {
-    pub(super) at: [f64; 2],
-    pub(super) root_mass: f64,
-    pub(super) value: f64,
+/// The points (u, v) of one slice, with the square roots of their masses and σ's values.
+pub(super) struct Line {
+    pub(super) u: f64,
+    pub(super) v: Vec<f64>,
+    pub(super) root_masses: Vec<f64>,
+    pub(super) values: Vec<f64>,
 }
 
 /// σ, resolved for normal inputs of two standard deviations.
@@ -111,23 +111,35 @@ impl<'a> Plane<'a> {
         }
     }
 
-    /// Visits the nodes. They are too many to keep, so σ is called again.
+    /// The number of lines that the nodes lie on.
+    pub(super) fn line_count(&self) -> usize {
+        self.slices.len()
+    }
+
+    /// The nodes of one slice. Those of all are too many to keep, so σ is called again.
     ///
-    /// Each slice's last panel, which lies where σ has died away, is left out. So is a lone point where σ is undefined.
-    pub(super) fn for_each_node(&self, mut visit: impl FnMut(Node)) {
+    /// The last panel, which lies where σ has died away, is left out. A lone point where σ is undefined gets no mass.
+    pub(super) fn line(&self, index: usize) -> Line {
+        let u = self.outer.x[index];
+        let edges = &self.slices[index].edges;
+        let v = edges.windows(2).map(|ends| Panel::nodes(ends[0], ends[1])).collect::<Vec<_>>().into_flattened();
+
+        let mut root_masses = vec![0.0; v.len()];
+        linalg::map_into(&mut root_masses, &v, root_density);
         let rule_roots = RULE.weights.map(f64::sqrt);
-        for ((&u, &outer_root), slice) in self.outer.x.iter().zip(&self.outer.roots).zip(&self.slices) {
-            for ends in slice.edges.windows(2) {
-                let panel_root = outer_root * (0.5 * (ends[1] - ends[0])).sqrt();
-                for (v, rule_root) in Panel::nodes(ends[0], ends[1]).into_iter().zip(rule_roots) {
-                    let root_mass = panel_root * rule_root * root_density(v);
-                    let value = self.at(u, v);
-                    if value.is_finite() && root_mass > 0.0 {
-                        visit(Node { at: [u, v], root_mass, value });
-                    }
-                }
+        for (panel, ends) in root_masses.chunks_mut(NODES).zip(edges.windows(2)) {
+            let panel_root = self.outer.roots[index] * (0.5 * (ends[1] - ends[0])).sqrt();
+            panel.iter_mut().zip(rule_roots).for_each(|(root_mass, rule_root)| *root_mass *= panel_root * rule_root);
+        }
+
+        let mut values: Vec<f64> = v.iter().map(|&v| self.at(u, v)).collect();
+        for (value, root_mass) in values.iter_mut().zip(&mut root_masses) {
+            if !value.is_finite() || *root_mass == 0.0 {
+                *value = 0.0;
+                *root_mass = 0.0;
             }
         }
+        Line { u, v, root_masses, values }
     }
 }
 
