@@ -31,7 +31,7 @@ use super::training::Training;
 use super::{ratio, weighted_squares};
 use crate::ensemble::gaussian_matrix;
 use crate::error::Result;
-use crate::linalg::product;
+use crate::linalg::{product, thin_product};
 
 /// Σr(x)² is estimated from this many random mixtures of the test rows. Their noise adds about as much to the
 /// estimate as the pilot's own does.
@@ -252,7 +252,7 @@ impl Around {
 /// Three factors of one shape, each times a large matrix that is read only once.
 fn products(factors: &[Array2<f64>; 3], matrix: ArrayView2<f64>) -> Result<[Array2<f64>; 3]> {
     let rows = factors[0].nrows();
-    let all = product(matrix.t(), concatenate![Axis(0), factors[0], factors[1], factors[2]].t())?;
+    let all = thin_product(matrix.t(), concatenate![Axis(0), factors[0], factors[1], factors[2]].t())?;
     Ok(std::array::from_fn(|index| all.t().slice(s![index * rows..(index + 1) * rows, ..]).to_owned()))
 }
 

@@ -26,6 +26,7 @@ mod training;
 use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array2, ArrayRef2};
+use rayon::prelude::*;
 
 use super::errors::Column;
 use super::problem::Problem;
@@ -129,15 +130,17 @@ fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> Result<T>) -> Result<
 /// Σⱼ wⱼ·Mᵢⱼ² for a row-major matrix M, with one row for each row w of the weights and one column for each i.
 fn weighted_squares(weights: &ArrayRef2<f64>, matrix: &ArrayRef2<f64>) -> Array2<f64> {
     let weights: Vec<Vec<f64>> = weights.rows().into_iter().map(|row| row.to_vec()).collect();
-    let mut sums = Array2::zeros((weights.len(), matrix.nrows()));
-    let mut squares = vec![0.0; matrix.ncols()];
-    for (row, mut sums) in linalg::flat(matrix).chunks_exact(matrix.ncols()).zip(sums.columns_mut()) {
-        linalg::map_into(&mut squares, row, |entry| entry * entry);
+    let mut sums = Array2::zeros((matrix.nrows(), weights.len()));
+    let columns = matrix.ncols();
+    let targets = linalg::flat_mut(&mut sums).par_chunks_exact_mut(weights.len());
+    let rows = linalg::flat(matrix).par_chunks_exact(columns).zip(targets).with_min_len(linalg::job_rows(matrix));
+    rows.for_each_with(vec![0.0; columns], |squares, (row, sums)| {
+        linalg::map_into(squares, row, |entry| entry * entry);
         for (sum, weights) in sums.iter_mut().zip(&weights) {
-            *sum = linalg::dot(&squares, weights);
+            *sum = linalg::dot(squares, weights);
         }
-    }
-    sums
+    });
+    sums.reversed_axes()
 }
 
 /// `part/whole`, where nothing is no share of nothing.

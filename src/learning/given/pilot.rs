@@ -37,7 +37,7 @@ impl Pilot {
         let features = draw(sigma, basis, &basis.rows)?;
         let coordinates = product(features.t(), basis.vectors.view())?;
         let offsets = column_means(&features) * basis.free_modes();
-        let lost_variance = lost_variance(features - &offsets, &coordinates, basis)?;
+        let lost_variance = lost_variance(features, &offsets, &coordinates, basis)?;
         Ok(Self { coordinates, offsets, lost_variance })
     }
 
@@ -58,11 +58,16 @@ impl Pilot {
 }
 
 /// The kernel squares the features, so it loses weak modes that a real fit still sees. The features themselves show them.
-fn lost_variance(features: Array2<f64>, coordinates: &Array2<f64>, basis: &Basis) -> Result<f64> {
+fn lost_variance(
+    features: Array2<f64>,
+    offsets: &Array1<f64>,
+    coordinates: &Array2<f64>,
+    basis: &Basis,
+) -> Result<f64> {
     if basis.null_modes() == 0.0 {
         return Ok(0.0);
     }
-    let outside = features - product(basis.vectors.view(), coordinates.t())?;
+    let outside = features - offsets - product(basis.vectors.view(), coordinates.t())?;
     let variance = outside.pow2().sum() / outside.len() as f64;
 
     // An error ε in the kernel turns a mode of eigenvalue φ by ε/φ, which moves the power ε²/φ out of the kept modes.
@@ -78,8 +83,8 @@ fn draw(sigma: &Sigma, basis: &Basis, rows: &Array2<f64>) -> Result<Array2<f64>>
     let mut features = linalg::zeros(rows.nrows(), count)?;
     for start in (0..count).step_by(BLOCK) {
         let weights = gaussian_matrix(BLOCK, rows.ncols(), &mut rng)?;
-        let block = into_images(preactivations(rows, &weights, rows.ncols())?, &*sigma.0, 1.0)?;
+        let block = into_images(preactivations(rows, &weights, rows.ncols())?, &*sigma.0, basis.variance.sqrt())?;
         features.slice_mut(s![.., start..start + BLOCK]).assign(&block);
     }
-    Ok(features / basis.variance.sqrt())
+    Ok(features)
 }
