@@ -1,7 +1,8 @@
 //! The law of the largest eigenvalue of a bulk, at a finite size.
 
+use std::sync::Arc;
+
 use rand::Rng;
-use statrs::distribution::{ContinuousCDF, Gamma};
 
 use super::Pool;
 use super::Setting;
@@ -16,29 +17,26 @@ const HEAVY_SKEWNESS: f64 = 0.7;
 /// Fewer draws say next to nothing about the spread.
 const LEAST_DRAWS: usize = 10;
 
-/// The law of the largest eigenvalue of a bulk: centre + scale·TW₁. It is what noise alone gives.
+/// The law of the largest eigenvalue of a bulk. It is what noise alone gives.
 ///
 /// [`Setting::top_eigenvalue`] makes one. Compare it with the top of `model.bulk(&spectrum)`, which is the largest
 /// eigenvalue that the model does not list as an outlier. [The manual](crate::manual::finite_size) has the measured
 /// levels of its tests.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TopEigenvalue {
-    centre: f64,
-    scale: f64,
     shape: Shape,
 }
 
-/// The law of (eigenvalue − centre)/scale.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 enum Shape {
-    TracyWidom(TracyWidom),
-    /// For draws that large entries or large rows have skewed.
-    Gamma(Gamma),
+    /// centre + scale·TW₁.
+    TracyWidom { law: TracyWidom, centre: f64, scale: f64 },
+    /// The draws themselves, in ascending order, where large entries or large rows have skewed them.
+    Drawn(Arc<[f64]>),
 }
 
 impl TopEigenvalue {
-    /// The draws of a default calibration. They fix the 95% quantile to a sixteenth of a standard deviation, which moves
-    /// the level of a 5% test by about 0.6 points.
+    /// The draws of a default calibration. Their chance moves the level of a 5% test by 0.6 to 0.8 points.
     pub const DRAWS: usize = 800;
 
     pub(super) const REQUEST: &str = "the law of the largest eigenvalue";
@@ -50,13 +48,15 @@ impl TopEigenvalue {
     /// The centre is not finite, or the scale is not positive and finite.
     pub fn new(centre: f64, scale: f64) -> Result<Self> {
         let centre = error::finite("the centre", centre)?;
-        Ok(Self { centre, scale: error::positive("the scale", scale)?, shape: Shape::TracyWidom(TracyWidom::new(1)?) })
+        let scale = error::positive("the scale", scale)?;
+        Ok(Self { shape: Shape::TracyWidom { law: TracyWidom::new(1)?, centre, scale } })
     }
 
     /// Draws real matrices, and gives Tracy and Widom's law the mean and the variance of the top of their bulks.
     ///
     /// At a finite size the limit's edge is off by more than the fluctuations, and only for Wigner matrices is the
-    /// correction known. Where the draws are clearly more skewed than that law, a gamma law takes their skewness too.
+    /// correction known. Where the draws are clearly more skewed than that law, no shape is assumed: a p-value is
+    /// a rank among them, and so at least 1/(`draws` + 1).
     ///
     /// # Errors
     ///
@@ -77,7 +77,7 @@ impl TopEigenvalue {
         let outliers = model.outliers(setting.size());
         let model = model.with_prediction(model.law(), move |_| outliers.clone());
         let top = |spectrum: &Spectrum| model.bulk(spectrum).quantile(1.0);
-        let tops: Vec<f64> = spectra.iter().map(top).collect();
+        let mut tops: Vec<f64> = spectra.iter().map(top).collect();
 
         let mean = Estimate::from_draws(tops.iter().copied());
         let deviation = mean.standard_error * (draws as f64).sqrt();
@@ -88,32 +88,28 @@ impl TopEigenvalue {
             });
         }
         let skewness = Estimate::from_draws(tops.iter().map(|top| ((top - mean.value) / deviation).powi(3))).value;
-        Self::from_moments(mean.value, deviation, skewness)
-    }
-
-    fn from_moments(mean: f64, deviation: f64, skewness: f64) -> Result<Self> {
-        // A gamma law of shape k and rate 1 has mean k, variance k and skewness 2/√k.
-        let order = (2.0 / skewness).powi(2);
-        if skewness > HEAVY_SKEWNESS
-            && let Ok(gamma) = Gamma::new(order, 1.0)
-        {
-            let scale = deviation / order.sqrt();
-            return Ok(Self { centre: mean - scale * order, scale, shape: Shape::Gamma(gamma) });
+        if skewness > HEAVY_SKEWNESS {
+            tops.sort_by(f64::total_cmp);
+            return Ok(Self { shape: Shape::Drawn(tops.into()) });
         }
+
         let law = TracyWidom::new(1)?;
         let scale = deviation / law.standard_deviation();
-        Self::new(mean - scale * law.mean(), scale)
+        Self::new(mean.value - scale * law.mean(), scale)
     }
 
     /// The probability that noise alone gives an eigenvalue this large. A small one says that it is signal.
     ///
     /// Levels were measured at 5%. Far smaller values rest on the shape of the tail, and are a guide only.
     pub fn p_value(&self, eigenvalue: f64) -> f64 {
-        let x = (eigenvalue - self.centre) / self.scale;
-        match self.shape {
-            _ if x.is_nan() => x,
-            Shape::TracyWidom(law) => law.sf(x),
-            Shape::Gamma(law) => law.sf(x),
+        match &self.shape {
+            _ if eigenvalue.is_nan() => eigenvalue,
+            Shape::TracyWidom { law, centre, scale } => law.sf((eigenvalue - centre) / scale),
+            // The eigenvalue counts as one more draw.
+            Shape::Drawn(tops) => {
+                let below = tops.partition_point(|&top| top < eigenvalue);
+                1.0 - below as f64 / (tops.len() + 1) as f64
+            }
         }
     }
 
@@ -123,12 +119,16 @@ impl TopEigenvalue {
     }
 
     /// The value that the largest eigenvalue stays below with this probability. NaN outside [0, 1].
+    ///
+    /// It is infinite where skewed draws are too few to reach the probability.
     pub fn quantile(&self, probability: f64) -> f64 {
-        let x = match self.shape {
+        match &self.shape {
             _ if !(0.0..=1.0).contains(&probability) => f64::NAN,
-            Shape::TracyWidom(law) => law.quantile(probability),
-            Shape::Gamma(law) => law.inverse_cdf(probability),
-        };
-        self.centre + self.scale * x
+            Shape::TracyWidom { law, centre, scale } => centre + scale * law.quantile(probability),
+            Shape::Drawn(tops) => {
+                let rank = (probability * (tops.len() + 1) as f64).ceil() as usize;
+                tops.get(rank.saturating_sub(1)).copied().unwrap_or(f64::INFINITY)
+            }
+        }
     }
 }

@@ -189,6 +189,24 @@ fn large_entries_keep_the_level() {
 }
 
 #[test]
+fn a_few_huge_draws_do_not_spoil_the_calibration() {
+    // With barely a fourth moment, one draw in some hundreds is far out. Each level has a standard error of 0.9 points,
+    // so a false alarm needs over 3 of them.
+    for freedom in [4.5, 5.0, 6.0] {
+        let setting = Wigner::new(40, Entries::StudentT { freedom }).unwrap();
+        let mut rng = rng(1);
+        let mut null = |_| setting.sample_nonlinear(|x| x, &mut rng).unwrap().spectrum().unwrap().quantile(1.0);
+        let nulls: Vec<f64> = (0..3000).map(&mut null).collect();
+        for _ in 0..8 {
+            let top = setting.top_eigenvalue(|x| x, &mut rng).unwrap();
+            let rejected = nulls.iter().filter(|&&null| top.p_value(null) < 0.05).count();
+            assert!((60..270).contains(&rejected), "{rejected} of 3000 at {freedom} degrees of freedom");
+            assert!(top.p_value(top.quantile(0.95).next_up()) <= 0.05 + 1e-9);
+        }
+    }
+}
+
+#[test]
 fn an_edge_without_a_law_is_refused() {
     let heavy = Wigner::new(300, Entries::StudentT { freedom: 3.5 }).unwrap();
     fails!(heavy.top_eigenvalue(relu, &mut rng(1)), Error::Unsupported { .. });

@@ -5,6 +5,7 @@ mod information;
 use ndarray::{Array1, Axis};
 use rand::Rng;
 
+use super::{Setting, TopEigenvalue};
 use crate::ensemble::{Entries, Wigner, stream};
 use crate::error::{self, Error, Result};
 use crate::linalg;
@@ -132,6 +133,34 @@ impl Spiked {
             direction_overlap,
             signal_overlap: if has_outlier { direction_overlap * alignment * alignment / energy } else { 0.0 },
         })
+    }
+
+    /// The law of the top of the bulk of an N × N matrix without the signal, against which a spike is tested.
+    ///
+    /// It is [`Setting::top_eigenvalue`] of the noise alone. For [`Self::uncentred`], leave out the mean's outlier.
+    ///
+    /// ```
+    /// use gep::{Entries, activation::relu, prelude::*, rand::rngs::ChaCha8Rng, setting::Spiked};
+    ///
+    /// let mut rng = ChaCha8Rng::seed_from_u64(1);
+    /// let spiked = Spiked::new(Entries::Gaussian, Entries::Rademacher, 3.0)?;
+    /// let seen = spiked.sample(relu, 300, &mut rng)?.matrix.spectrum()?.quantile(1.0);
+    /// assert!(spiked.top_eigenvalue(relu, 300, &mut rng)?.p_value(seen) < 0.01);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The size is 0 or too large; or as for [`Setting::top_eigenvalue`].
+    pub fn top_eigenvalue<R: Rng + ?Sized>(
+        &self,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        size: usize,
+        rng: &mut R,
+    ) -> Result<TopEigenvalue> {
+        let noise = Wigner::new(size, self.noise.clone())?;
+        let mean = if self.centred { noise.equivalent_model(&sigma)?.mean() } else { 0.0 };
+        noise.top_eigenvalue(|x| sigma(x) - mean, rng)
     }
 
     /// Whether Y holds σ's mean, which takes the all-ones direction for an outlier of its own.
