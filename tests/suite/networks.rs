@@ -308,3 +308,19 @@ fn a_derivative_is_judged_wherever_the_inputs_fall() {
     model(Layer::new(30), |x| 1e6 + tanh(x), with_derivative("tanh").1).unwrap();
     model(Layer::new(30), relu, |x| (relu(x + 1e-6) - relu(x)) / 1e-6).unwrap();
 }
+
+#[test]
+fn a_critical_layer_has_the_closed_forms_of_the_sine() {
+    // E cos² h = (1 + e^(−2q))/2, and E sin² h is the rest of 1.
+    let mut rng = rng(1);
+    for _ in 0..20 {
+        let variance = 10.0_f64.powf(rng.random_range(-2.0..1.0));
+        let slope = 0.5 * (1.0 + (-2.0 * variance).exp());
+        let (weights, biases) = Layer::critical(10, f64::sin, f64::cos, variance).unwrap().variances();
+        all_close(&[weights, biases], &[slope.recip(), variance - (1.0 - slope) / slope], 1e-13);
+    }
+    fails!(Layer::critical(10, f64::sin, f64::sin, 1.0), Error::WrongDerivative { .. });
+    fails!(Layer::critical(10, |x| x + 1.0, |_| 1.0, 1.0), Error::InvalidParameter { .. });
+    fails!(Layer::critical(10, |_| 0.0, |_| 0.0, 1.0), Error::InvalidParameter { .. });
+    fails!(Layer::critical(10, relu, step, 0.0), Error::InvalidParameter { .. });
+}

@@ -4,6 +4,8 @@ use std::f64::consts::TAU;
 use std::fmt;
 use std::sync::Arc;
 
+use super::neuron::check_derivative;
+use crate::ensemble::Entries;
 use crate::error::{self, Error, Result};
 use crate::sigma::{Batch, SyncBatch};
 
@@ -41,6 +43,54 @@ impl Layer {
     /// A layer of this many neurons, with w = 1 and b = 0.
     pub fn new(width: usize) -> Self {
         Self { width, weight_variance: 1.0, bias_variance: 0.0, has_phase: false, activation: None, derivative: None }
+    }
+
+    /// A layer at the edge of chaos, whose preactivations keep the `variance` q from layer to layer.
+    ///
+    /// For h of that variance, w = 1/E σ′(h)² and b = q − w·E σ(h)². The network still applies the σ that a call gives it.
+    ///
+    /// ```
+    /// use gep::{activation::{relu, step}, setting::Layer};
+    ///
+    /// let he = Layer::critical(1000, relu, step, 1.0)?;
+    /// assert!((he.variances().0 - 2.0).abs() < 1e-14 && he.variances().1 == 0.0);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// q is not positive; the `derivative` is not σ's, or vanishes; either is not square-integrable; or σ is so large
+    /// beside its slope that b would be negative.
+    pub fn critical(
+        width: usize,
+        sigma: impl Fn(f64) -> f64 + Sync,
+        derivative: impl Fn(f64) -> f64 + Sync,
+        variance: f64,
+    ) -> Result<Self> {
+        /// A bias variance within this share of q is the rounding of the integrals.
+        const ROUNDING: f64 = 1e-12;
+
+        let deviation = error::positive("the variance of the preactivations", variance)?.sqrt();
+        check_derivative(&sigma, &derivative, deviation)?;
+        let mean_square = |function: SyncBatch| Entries::Gaussian.expectation(|z| function.at(deviation * z).powi(2));
+
+        let weight_variance = error::positive("the mean square of σ′", mean_square(&derivative)?)?.recip();
+        let bias_variance = variance - weight_variance * mean_square(&sigma)?;
+        let requirement = "at least 0, which takes a σ of a smaller mean or another variance";
+        error::require(
+            bias_variance >= -ROUNDING * variance,
+            "the critical bias variance",
+            bias_variance,
+            requirement,
+        )?;
+
+        let bias_variance = if bias_variance > ROUNDING * variance { bias_variance } else { 0.0 };
+        Ok(Self { weight_variance, bias_variance, ..Self::new(width) })
+    }
+
+    /// w and b.
+    pub fn variances(&self) -> (f64, f64) {
+        (self.weight_variance, self.bias_variance)
     }
 
     /// Sets w.
