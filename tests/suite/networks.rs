@@ -1,5 +1,8 @@
 //! Deep networks and their tangent kernel.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use gep::activation::{erf, gelu, relu, step, tanh};
 use gep::ndarray::{Array2, Axis};
 use gep::prelude::*;
@@ -323,4 +326,24 @@ fn a_critical_layer_has_the_closed_forms_of_the_sine() {
     fails!(Layer::critical(10, |x| x + 1.0, |_| 1.0, 1.0), Error::InvalidParameter { .. });
     fails!(Layer::critical(10, |_| 0.0, |_| 0.0, 1.0), Error::InvalidParameter { .. });
     fails!(Layer::critical(10, relu, step, 0.0), Error::InvalidParameter { .. });
+}
+
+#[test]
+fn the_rounding_in_a_saturated_derivative_is_not_resolved() {
+    let network = Network::new(Data::gaussian(300, 400).unwrap(), [Layer::new(500).bias_variance(9.0)]).unwrap();
+    let law_and_calls = |derivative: Function| {
+        let calls = Arc::new(AtomicUsize::new(0));
+        let counter = calls.clone();
+        let counted = move |x| {
+            counter.fetch_add(1, Ordering::Relaxed);
+            derivative(x)
+        };
+        let model = network.tangent_kernel(counted, Layer::new(1)).unwrap().equivalent_model(f64::tanh).unwrap();
+        (model.law(), calls.load(Ordering::Relaxed))
+    };
+
+    let (exact, exact_calls) = law_and_calls(|x| x.cosh().powi(-2));
+    let (rounded, rounded_calls) = law_and_calls(|x| 1.0 - x.tanh().powi(2));
+    assert!(rounded.ks_distance(&exact) < 1e-7);
+    assert!(rounded_calls < 2 * exact_calls, "{rounded_calls} calls against {exact_calls}");
 }

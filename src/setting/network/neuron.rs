@@ -86,7 +86,12 @@ impl Kind {
         };
 
         // The derivative's mesh refines σ's, so its nodes serve both.
-        let of_slopes = resolve(derivative, sorted(mesh.edges().chain([EDGES[EDGES.len() - 1]]).collect()))?.nodes();
+        let lift = lift(derivative, offset, deviation);
+        let edges = sorted(mesh.edges().chain([EDGES[EDGES.len() - 1]]).collect());
+        let lifted = resolve(&|x: f64| derivative.at(x) + lift, edges)?.nodes();
+        let values = lifted.values.iter().map(|value| value * lifted.unit - lift).collect();
+        let of_slopes = Nodes::discrete(lifted.x, lifted.roots, values);
+
         let values = of_slopes.x.iter().map(|&xi| sigma.at(input(xi))).collect();
         let of_outputs = Nodes::discrete(of_slopes.x.clone(), of_slopes.roots.clone(), values);
         let outputs = Parts::new(&of_outputs);
@@ -114,6 +119,15 @@ impl Kind {
     pub(super) fn slope_variance(&self) -> f64 {
         self.linear.slopes + self.noise.slopes
     }
+}
+
+/// A constant that is added to σ′ while it is resolved, so that the tolerance is relative to σ's usual slopes.
+///
+/// On a saturated neuron, a derivative such as 1 − tanh² is a staircase of rounding errors. Beside its own tiny values,
+/// each step would be a jump to locate. The constant is twice the slopes, so that it cancels none.
+fn lift(derivative: SyncBatch, offset: f64, deviation: f64) -> f64 {
+    let lifts = [0.0, -deviation, deviation, offset].map(|x| 2.0 * derivative.at(x).abs());
+    lifts.into_iter().filter(|lift| lift.is_finite()).fold(0.0, f64::max)
 }
 
 fn sorted(mut edges: Vec<f64>) -> Vec<f64> {
