@@ -26,7 +26,8 @@ pub(super) fn width(text: &str, font: f64) -> f64 {
 
 /// The height of the font, at most `font`, in which a text is no wider than `room`.
 pub(super) fn fitting_font(text: &str, font: f64, room: f64) -> f64 {
-    font.min(room / width(text, 1.0))
+    // An empty sum is −0, so dividing by the width of an empty text would give −∞.
+    if text.is_empty() { font } else { font.min(room / width(text, 1.0)) }
 }
 
 /// A text in lines no wider than `room`, broken at spaces where it has any.
