@@ -101,6 +101,7 @@ impl<'a> Learner<'a> {
             && !self.problem.has_intercept
         {
             *theory = Given::default();
+            learner.problem.drop_large_constant();
         }
         learner
     }

@@ -9,6 +9,7 @@ use super::target::Alignment;
 use super::{Loss, Target};
 use crate::error::{self, Error, Result};
 use crate::linalg;
+use crate::model::EquivalentModel;
 use crate::setting::{Data, Network};
 use crate::sigma::Batch;
 
@@ -80,6 +81,21 @@ impl<'a> Problem<'a> {
             has_intercept: false,
             test_set: None,
         })
+    }
+
+    /// Takes σ's mean off where it dwarfs σ's variation. Under an intercept that changes no fit, but a kernel of the
+    /// features would lose their variation in its rounding.
+    pub(super) fn drop_large_constant(&mut self) {
+        /// A mean of this many standard deviations costs a kernel four digits.
+        const LARGE: f64 = 100.0;
+
+        let Some(Sigma(sigma)) = self.sigma.clone() else { return };
+        // A σ that has no model here is left for the kernel to judge.
+        let Ok(model) = EquivalentModel::with_input_variance(|x| sigma.at(x), self.data.mean_square()) else { return };
+        let mean = model.mean();
+        if mean.abs() > LARGE * model.deviation() {
+            self.sigma = Some(Sigma(Arc::new(move |x: f64| sigma.at(x) - mean)));
+        }
     }
 
     /// The most modes that a fit can learn.

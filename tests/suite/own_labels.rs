@@ -398,6 +398,19 @@ fn rows_of_unequal_lengths_are_allowed_for_or_refused() {
 }
 
 #[test]
+fn an_intercept_absorbs_any_constant_in_the_features() {
+    let all = Samples::normal(120, 10, 1);
+    let error = |sigma: fn(f64) -> f64| {
+        all.learner(sigma, 200).with_intercept().with_samples(70).unwrap().predict(0.1).unwrap()
+    };
+
+    let expected = error(tanh).test_error();
+    for lifted in [|x| 1e3 + tanh(x), |x| 1e5 + tanh(x), |x| tanh(x) - 1e6] {
+        close(error(lifted).test_error(), expected, 1e-4 * expected);
+    }
+}
+
+#[test]
 fn modes_that_the_kernel_rounds_away_are_not_ignored() {
     let all = Samples::normal(120, 10, 1);
     let lifted = all.learner(|x| 1e7 + tanh(x), 30).with_samples(70).unwrap();
