@@ -110,10 +110,10 @@ pub enum Error {
     )]
     TooFewInputs { directions: f64, least: f64 },
 
-    /// A fit is so near to passing through every label that its mean error depends on rare draws.
+    /// A fit is so small, or so near to passing through every label, that its mean error depends on rare draws.
     #[error(
-        "the fit has only about {spare_samples:.0} samples to spare, so it is too near the interpolation threshold for a \
-         prediction at this size; raise the penalty or move the sizes apart, or use `limit` or `simulate`"
+        "the fit has only about {spare_samples:.1} samples to spare, too few for a prediction: it has very few samples, or \
+         is near the interpolation threshold; use more samples, raise the penalty, or use `limit` or `simulate`"
     )]
     NearInterpolation { spare_samples: f64 },
 

@@ -126,6 +126,8 @@ impl Law {
 
     /// The free sum with a centred semicircle of this variance: the law of T + √variance·GOE.
     ///
+    /// The cost grows as the square of the number of atoms, as it does for every free map but [`Self::add_free`].
+    ///
     /// # Errors
     ///
     /// The variance is negative or not finite; or see [`Self::sample_covariance`] for laws that no free map accepts.
@@ -314,6 +316,6 @@ impl Law {
     }
 }
 
-fn checked_ratio(ratio: f64) -> Result<f64> {
+pub(crate) fn checked_ratio(ratio: f64) -> Result<f64> {
     error::require((1e-6..=1e6).contains(&ratio), "the ratio of dimensions", ratio, "between 1e-6 and 1e6")
 }

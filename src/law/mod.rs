@@ -40,6 +40,7 @@ mod traits;
 
 use std::sync::Arc;
 
+pub(crate) use algebra::checked_ratio;
 use atoms::Atoms;
 use continuous::{Continuous, Shape};
 pub(crate) use distance::Stretch;
@@ -291,6 +292,10 @@ pub(crate) fn reciprocal(z: Complex64) -> Complex64 {
 
 #[cold]
 fn rescaled_reciprocal(z: Complex64) -> Complex64 {
+    // The difference of two finite points can overflow.
+    if z.is_infinite() {
+        return Complex64::ZERO;
+    }
     let unit = linalg::binary_scale(z.re.abs().max(z.im.abs()));
     (z / unit).inv() / unit
 }

@@ -1,5 +1,7 @@
 //! How well a fit does.
 
+use crate::error::{self, Result};
+
 /// The errors of a fit, predicted or measured. With several label columns, each is the mean over the columns.
 ///
 /// An *error* is the share of wrong signs if the target is [`sign`](super::Target::sign) or
@@ -29,6 +31,15 @@ impl Errors {
 
     pub(super) fn with_excess_error(self, excess_error: Option<f64>) -> Self {
         Self { excess_error, ..self }
+    }
+
+    /// The errors, unless they have overflowed. Only the test error without a `penalty` can truly be infinite.
+    pub(super) fn representable(self, penalty: f64) -> Result<Self> {
+        error::representable("the error", self.training_error().max(self.training_loss()))?;
+        if penalty > 0.0 {
+            error::representable("the error", self.test_error())?;
+        }
+        Ok(self)
     }
 
     fn mean(&self, part: impl Fn(&Column) -> f64) -> f64 {

@@ -55,7 +55,8 @@ impl<'a> Learner<'a> {
     /// # Errors
     ///
     /// The target is not valid, or does not suit the loss or the data; σ or the target's link is not
-    /// square-integrable; or a network has given rows, a bias, or a hidden layer with a mean.
+    /// square-integrable; a network has given rows, a bias, or a hidden layer with a mean; or the square loss is to be
+    /// fitted on the features of more than [`MAX_SIZE`](crate::MAX_SIZE) given rows.
     pub fn new(
         features: impl Into<Architecture>,
         sigma: impl Fn(f64) -> f64 + Send + Sync + 'a,
@@ -188,11 +189,11 @@ impl<'a> Learner<'a> {
     ///
     /// # Errors
     ///
-    /// The penalty is negative or not finite; the rows are given; a few directions carry most of the covariance; or the
-    /// equations have no solution that can be resolved.
+    /// The penalty is negative or not finite; the rows are given; a few directions carry most of the covariance; the
+    /// equations have no solution that can be resolved; or an error overflows.
     pub fn limit(&self, penalty: f64) -> Result<Errors> {
         match &self.theory {
-            Theory::Drawn(theory) => theory.limit(&self.problem, penalty),
+            Theory::Drawn(theory) => theory.limit(&self.problem, penalty)?.representable(penalty),
             Theory::Given(_) => Err(given::NO_LIMIT),
         }
     }
@@ -216,7 +217,7 @@ impl<'a> Learner<'a> {
     /// error says why.
     pub fn predict(&self, penalty: f64) -> Result<Errors> {
         match &self.theory {
-            Theory::Drawn(theory) => theory.predict(&self.problem, penalty),
+            Theory::Drawn(theory) => theory.predict(&self.problem, penalty)?.representable(penalty),
             Theory::Given(theory) => theory.predict(&self.problem, penalty),
         }
     }
@@ -225,7 +226,8 @@ impl<'a> Learner<'a> {
     ///
     /// # Errors
     ///
-    /// The penalty is negative or not finite; a matrix is too large; σ or the link is not finite on an input; or all the
+    /// The penalty is negative or not finite; the rows, the weights or the features have more than
+    /// [`MAX_SIZE`](crate::MAX_SIZE)² entries, in training or in testing; σ or the link is not finite on an input; or all the
     /// given rows train, and there is no test set.
     pub fn simulate<R: Rng + ?Sized>(&self, penalty: f64, rng: &mut R) -> Result<Errors> {
         simulate::errors(&self.problem, penalty, rng)

@@ -38,7 +38,7 @@ impl Split<Samples> {
 
 /// Draws random data, or picks among the given rows.
 pub(super) fn draw<R: Rng + ?Sized>(problem: &Problem, rng: &mut R) -> Result<Split<Samples>> {
-    linalg::check_shape(problem.samples, problem.width.unwrap_or(1))?;
+    check_shapes(problem)?;
     let (Some(rows), Some(labels)) = (problem.data.rows(), problem.target.labels()) else {
         let training = by_rule(problem, problem.samples, rng)?;
         return Ok(Split { training, test: by_rule(problem, TEST_SAMPLES, rng)? });
@@ -61,6 +61,32 @@ pub(super) fn draw<R: Rng + ?Sized>(problem: &Problem, rng: &mut R) -> Result<Sp
         None => select(others)?,
     };
     Ok(Split { training: select(picked)?, test })
+}
+
+/// Refuses a fit whose rows, weights or features are too large, before any is drawn.
+fn check_shapes(problem: &Problem) -> Result<()> {
+    let test_samples = match (&problem.test_set, problem.data.rows()) {
+        (Some(set), _) => set.rows.nrows(),
+        (None, Some(rows)) => rows.nrows() - problem.samples,
+        (None, None) => TEST_SAMPLES,
+    };
+    let most_samples = problem.samples.max(test_samples);
+    let mut inputs = problem.data.inputs();
+    linalg::check_shape(most_samples, inputs)?;
+
+    // Both sets pass through the hidden layers together.
+    if let Some(network) = &problem.network {
+        network.check_shapes(network.hidden(), problem.samples + test_samples)?;
+        inputs = network.hidden().last().map_or(inputs, |layer| layer.width);
+    }
+
+    if let Some(width) = problem.width {
+        linalg::check_shape(most_samples, width)?;
+        linalg::check_shape(width, inputs)?;
+    } else if problem.sigma.is_some() {
+        linalg::check_shape(most_samples, problem.samples)?;
+    }
+    Ok(())
 }
 
 /// Fresh samples of random data.

@@ -314,7 +314,8 @@ pub trait Setting: Sync + Erased {
     ///
     /// # Errors
     ///
-    /// The number of trials is 0, or gives over 2³⁰ eigenvalues; or as for [`sample_nonlinear`](Self::sample_nonlinear).
+    /// The number of trials is 0, is over 2²⁴, or gives over 2³⁰ eigenvalues; or as for
+    /// [`sample_nonlinear`](Self::sample_nonlinear).
     fn pooled_spectrum<R: Rng + ?Sized>(
         &self,
         sigma: impl Fn(f64) -> f64 + Sync,

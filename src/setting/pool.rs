@@ -38,6 +38,11 @@ impl Pool<'_> {
         self.run(size, setting.footprint(size), &trial)
     }
 
+    /// Refuses no trials, and more spectra of this size than a pool holds.
+    pub(super) fn validate(&self, size: usize) -> Result<()> {
+        error::count("the number of trials", self.count, MAX_EIGENVALUES / size.max(LEAST_ROOM)).map(drop)
+    }
+
     /// Runs trials that each give `size` eigenvalues, and whose largest array has `footprint` entries.
     pub(super) fn run(
         mut self,
@@ -45,7 +50,7 @@ impl Pool<'_> {
         footprint: usize,
         trial: &(dyn Fn(Precision, &mut Stream) -> Result<Spectrum> + Sync),
     ) -> Result<Vec<Spectrum>> {
-        error::count("the number of trials", self.count, MAX_EIGENVALUES / size.max(LEAST_ROOM))?;
+        self.validate(size)?;
         let Self { count, key, precision, .. } = self;
         self.trials
             .ranks

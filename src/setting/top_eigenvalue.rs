@@ -8,6 +8,7 @@ use super::Pool;
 use super::Setting;
 use crate::error::{self, Error, Result};
 use crate::estimate::Estimate;
+use crate::linalg;
 use crate::spectrum::Spectrum;
 use crate::tracy_widom::TracyWidom;
 
@@ -60,8 +61,8 @@ impl TopEigenvalue {
     ///
     /// # Errors
     ///
-    /// There are fewer than 10 draws, or the largest eigenvalue is the same in all; or as for
-    /// [`Setting::top_eigenvalue`].
+    /// There are fewer than 10 draws, or more than [`Setting::pooled_spectrum`] takes; the largest eigenvalue is the same in
+    /// all; or as for [`Setting::top_eigenvalue`].
     pub fn calibrate<R: Rng + ?Sized>(
         setting: &impl Setting,
         sigma: impl Fn(f64) -> f64 + Sync,
@@ -69,9 +70,13 @@ impl TopEigenvalue {
         rng: &mut R,
     ) -> Result<Self> {
         error::require(draws >= LEAST_DRAWS, "the number of draws", draws as f64, "at least 10")?;
+        let pool = Pool::new(draws, rng);
+        linalg::check_shape(setting.size(), setting.size())?;
+        pool.validate(setting.size())?;
+
         let model = setting.equivalent_model(&sigma)?;
         model.require_fourth_moment(Self::REQUEST)?;
-        let spectra = Pool::new(draws, rng).of_setting(setting, sigma)?;
+        let spectra = pool.of_setting(setting, sigma)?;
 
         // The outliers are the same in every draw, so they are predicted once.
         let outliers = model.outliers(setting.size());

@@ -46,6 +46,9 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// The most atoms, and the most bands. A law's table has room for only a few thousand bands.
+    pub const MAX_PARTS: usize = 10_000;
+
     /// An interval that holds the support. It need not be tight.
     pub fn new(low: f64, high: f64) -> Self {
         Self { low, high, atoms: Vec::new(), has_upper_edge: true, bands: None }
@@ -78,6 +81,9 @@ impl Outline {
         error::finite("the outline's lower end", self.low)?;
         error::finite("the outline's upper end", self.high)?;
         error::non_negative("the outline's width", self.width())?;
+
+        error::at_most("the number of atoms in the outline", self.atoms.len(), Self::MAX_PARTS)?;
+        error::at_most("the number of bands in the outline", self.bands.as_ref().map_or(0, Vec::len), Self::MAX_PARTS)?;
 
         for &(location, mass) in &self.atoms {
             let is_inside = location >= self.low && (location <= self.high || !self.has_upper_edge);

@@ -48,8 +48,8 @@ impl Law {
     ///
     /// # Errors
     ///
-    /// The outline is not valid, Newton's method loses the solution, or the density, the distribution function and the
-    /// outline disagree about the mass.
+    /// The outline is not valid, or has more than [`Outline::MAX_PARTS`] atoms or bands; Newton's method loses the
+    /// solution; or the density, the distribution function and the outline disagree about the mass.
     pub fn from_equations(equations: impl SelfConsistent) -> Result<Self> {
         Self::numeric(Box::new(equations), Tails::default())
     }

@@ -15,7 +15,7 @@ use super::population::{Fineness, Kernel, Population};
 use super::{Layer, Network};
 use crate::ensemble::stream;
 use crate::error::Result;
-use crate::law::Law;
+use crate::law::{Law, checked_ratio};
 use crate::linalg;
 use crate::matrix::Symmetric;
 use crate::model::EquivalentModel;
@@ -61,8 +61,10 @@ impl Network {
 
     /// The model at the network's own size, for the twin of these `rows`.
     pub(super) fn model_from_draws(&self, sigma: SyncBatch, rows: &Data) -> Result<EquivalentModel> {
-        self.layers.iter().try_for_each(|layer| layer.check_period(sigma))?;
         linalg::check_shape(self.data.samples(), self.data.samples())?;
+        self.check_shapes(self.hidden(), self.size())?;
+        checked_ratio(self.size() as f64 / self.last().width as f64)?;
+        self.layers.iter().try_for_each(|layer| layer.check_period(sigma))?;
         let last_sigma = |x: f64| self.last().sigma(sigma).at(x);
 
         let first = self.last_inputs(sigma, 0)?;

@@ -7,7 +7,7 @@ use super::population::{COLLAPSED, Fineness, Kernel, Population};
 use super::stage::{Backward, Stage};
 use super::{Layer, Network};
 use crate::error::{self, Error, Result};
-use crate::law::{Law, Outline};
+use crate::law::{Law, Outline, checked_ratio};
 use crate::sigma::SyncBatch;
 
 /// A neuron whose variance is below this share of the layer's counts as constant. Under ReLU, such a neuron fires on fewer
@@ -34,6 +34,10 @@ pub(super) struct Limit<'a> {
 impl<'a> Limit<'a> {
     /// `derivatives` has one for each layer, or is empty.
     pub(super) fn new(network: &'a Network, sigma: SyncBatch, derivatives: &[SyncBatch]) -> Result<Self> {
+        for share in network.shares() {
+            checked_ratio(share.recip())?;
+        }
+
         let mut kernel = Kernel { common: 0.0, private: network.data.mean_square() };
         let mut populations = Vec::new();
         for (index, layer) in network.layers.iter().enumerate() {

@@ -82,6 +82,9 @@ impl Network {
 
     /// The layers, from the data upwards.
     ///
+    /// A law needs the number of samples over each width, and over the inputs, to be from 1e-6 to 1e6. A draw needs each
+    /// layer's weights and outputs to have at most [`MAX_SIZE`](crate::MAX_SIZE)² entries. Those calls refuse any other.
+    ///
     /// # Errors
     ///
     /// There is no layer, or more than [`Self::MAX_DEPTH`]; or a width is 0, a weight variance is not positive, or a bias
@@ -167,6 +170,18 @@ impl Network {
         Ok(Self { data: self.data.scaled(factor)?, layers: self.layers.iter().map(resized).collect() })
     }
 
+    /// Refuses the first of these layers whose weights or outputs are too large, before any is drawn.
+    pub(crate) fn check_shapes(&self, layers: &[Layer], samples: usize) -> Result<()> {
+        let mut inputs = self.data.inputs();
+        linalg::check_shape(samples, inputs)?;
+        for layer in layers {
+            linalg::check_shape(samples, layer.width)?;
+            linalg::check_shape(layer.width, inputs)?;
+            inputs = layer.width;
+        }
+        Ok(())
+    }
+
     fn features<R: Rng + ?Sized>(
         &self,
         sigma: SyncBatch,
@@ -175,6 +190,7 @@ impl Network {
         rng: &mut R,
     ) -> Result<Array2<f64>> {
         let network = self.resized(size)?;
+        network.check_shapes(&network.layers, size)?;
         let mut rows = network.data.draw(rng)?;
         if manner == Manner::Steady && network.data.rows().is_none() {
             steady::rows(&mut rows, network.data.mean_square());
@@ -280,6 +296,7 @@ impl Setting for Network {
             return features.finite_law(scaled);
         }
         self.data.refuse_dominant_mean()?;
+        linalg::check_shape(self.size(), self.size())?;
         // Only the law is kept, so any rows of the right number will do for the twin.
         let rows = Data::from_rows(&linalg::zeros(self.size(), 1)?)?;
         Ok(self.model_from_draws(&sigma, &rows)?.law())

@@ -138,6 +138,7 @@ impl Setting for TangentKernel {
     ) -> Result<Symmetric> {
         linalg::check_shape(size, size)?;
         let network = self.network.resized(size)?;
+        network.check_shapes(&network.layers, size)?;
         let stage = |(layer, derivative)| Differentiable { layer, sigma: Layer::sigma(layer, &sigma), derivative };
         let layers: Vec<Differentiable> = network.layers.iter().zip(self.derivatives()).map(stage).collect();
         Symmetric::from_computed(draw::tangent_kernel(&layers, &self.readout, network.data.draw(rng)?, rng)?)

@@ -103,6 +103,8 @@ impl Profile {
     /// A matrix of this size with blocks in the proportions `shares`, and the mean and the deviation of σ's input in each
     /// pair of blocks. The blocks follow each other down the diagonal.
     ///
+    /// A model's cost grows up to the cube of the number of blocks. A few hundred take seconds.
+    ///
     /// # Errors
     ///
     /// The size is 0; there are no shares or over 1000; a share is not positive and finite; an array is not finite and
