@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gep::{Coefficients, EquivalentModel};
+use gep::{Coefficients, EquivalentModel, Law};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -58,5 +58,18 @@ pub fn coefficients() -> impl Strategy<Value = Coefficients> {
             *field = replacement.unwrap_or(*field);
         }
         drawn
+    })
+}
+
+/// A law of one of four kinds, at a hostile place and scale. It is an error where those are not valid.
+pub fn law() -> impl Strategy<Value = gep::Result<Law>> {
+    (0..4, parameter(0.1..3.0), parameter(-2.0..2.0), parameter(-2.0..2.0)).prop_map(|(kind, shape, scale, shift)| {
+        let standard = match kind {
+            0 => Law::semicircle(shape),
+            1 => Law::marchenko_pastur(shape),
+            2 => Law::discrete(&[0.0, 1.0], &[1.0, shape]),
+            _ => Law::empirical(&[0.0, 1.0, shape]),
+        };
+        standard?.affine(scale, shift)
     })
 }

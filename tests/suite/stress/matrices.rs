@@ -37,6 +37,8 @@ fn algebra() {
         assert_sound_matrix(tally, matrix.conjugated(&array));
         assert_sound_matrix(tally, matrix.spectral(tanh));
         assert_sound_matrix(tally, matrix.entrywise_scaled(|entry| factor * entry));
+        assert_sound_matrix(tally, matrix.entrywise_scaled_with(&matrix, |x, y| factor * x + tanh(y)));
+        assert_sound_matrix(tally, matrix.entrywise_unscaled_with(&matrix, |x, y| factor * x + tanh(y)));
     });
 }
 

@@ -5,10 +5,16 @@
 
 mod checks;
 mod draws;
+mod edges;
 mod ensembles;
+mod equations;
+#[cfg(feature = "plot")]
+mod figures;
+mod finite_sizes;
 mod functions;
 mod laws;
 mod learners;
+mod limits;
 mod matrices;
 mod settings;
 mod soundness;
@@ -18,7 +24,6 @@ use gep::activation::relu;
 use gep::hermite::Expansion;
 use gep::lanczos::SpectralDensity;
 use gep::learning::Learner;
-use gep::prelude::*;
 use gep::setting::{
     Data, InnerProductKernel, Invariant, Network, Pair, PairModel, Profile, RandomFeatures, Spiked, TangentKernel,
 };
@@ -38,14 +43,6 @@ fn public_types_are_debug_clone_send_and_sync() {
     holds::<(Entries, Wigner, Haar, Streamed<fn(f64) -> f64>)>();
     holds::<(Data, Invariant, InnerProductKernel, RandomFeatures, Spiked)>();
     holds::<(Network, TangentKernel, Profile, Pair, PairModel, Learner, TracyWidom, Description)>();
-}
-
-#[test]
-fn endless_trials_are_refused() {
-    let goe = Goe::new(2).unwrap();
-
-    fails!(goe.pooled_spectrum(relu, usize::MAX, &mut rng(0)), Error::LimitExceeded { .. });
-    fails!(gep::simulate(relu).on(goe).trials(usize::MAX).run(), Error::LimitExceeded { .. });
 }
 
 #[test]

@@ -5,7 +5,9 @@ use std::ops::RangeInclusive;
 use gep::activation::{relu, step, tanh};
 use gep::ndarray::array;
 use gep::prelude::*;
-use gep::setting::{Data, InnerProductKernel, Invariant, Layer, Network, Pair, Profile, RandomFeatures, Ridge, Side};
+use gep::setting::{
+    Data, InnerProductKernel, Invariant, Layer, Network, Pair, PairModel, Profile, RandomFeatures, Ridge, Side,
+};
 use gep::{Coefficients, Entries, EquivalentModel, Goe, MAX_SIZE, Precision, Wigner};
 use proptest::array::{uniform2, uniform3};
 use proptest::prelude::{Strategy, prop_compose};
@@ -79,6 +81,12 @@ fn exercise_own_size(tally: Tally, setting: &impl Setting, twin: Twin, request: 
     let spectrum = tally.ok(gep::simulate(sigma).on(setting).trials(request.trials).run());
     if let Some(spectrum) = &spectrum {
         assert_sound_spectrum(spectrum, request.trials * setting.size());
+    }
+
+    let in_single = gep::simulate(sigma).on(setting).trials(request.trials).precision(Precision::Single).run();
+    assert_eq!(in_single.is_ok(), spectrum.is_some(), "{in_single:?}");
+    if let Ok(in_single) = &in_single {
+        assert_sound_spectrum(in_single, request.trials * setting.size());
     }
 
     if let Some(single) = tally.ok(setting.sample_spectrum(sigma, Precision::Single, &mut rng(0))) {
@@ -266,6 +274,47 @@ fn profiles() {
         let deviations = array![[1.0, deviation], [deviation, 0.5]];
         let Some(profile) = tally.ok(Profile::new(size, &[share, 1.0], &means, &deviations)) else { return };
         exercise_own_size(tally, &profile, Twin::Exists, &request);
+    });
+}
+
+#[test]
+fn graphs_and_smooth_profiles() {
+    stress(CASES, (size(), size(), parameter(0.0..1.0), request()), |tally, (size, blocks, number, request)| {
+        // Many blocks are no hostile input, and take a while.
+        let blocks = if blocks <= MAX_SIZE { blocks.min(3) } else { blocks };
+        let profiles = [
+            ("a graph", Profile::block_model(size, &[0.3, 0.7], &array![[number, 0.2], [0.2, 0.5]])),
+            ("a smooth profile", Profile::smooth(size, blocks, |x, y| x * y, |x, y| number + x * y)),
+        ];
+        for (subject, profile) in profiles {
+            let tally = tally.of(subject);
+            let Some(profile) = tally.ok(profile) else { continue };
+            assert_eq!(profile.block_sizes().iter().sum::<usize>(), size);
+            exercise_own_size(tally, &profile, Twin::Exists, &request);
+        }
+    });
+}
+
+#[test]
+fn claims_on_pairs() {
+    let strategy = (uniform2(parameter(-2.0..2.0)), uniform2(hostile()), parameter(0.0..2.0), uniform2(size()));
+
+    stress(CASES, strategy, |tally, (eigenvalues, [mean, slope], beta, [size, trials])| {
+        let first = Invariant::new(&eigenvalues.repeat(4));
+        let Some(pair) = tally.ok(first.and_then(|first| Pair::new(first.clone(), first))) else { return };
+        let sigma = |x: f64, y: f64| slope * x.max(y);
+
+        assert_sound_matrix(tally, pair.sample_at(sigma, size, &mut rng(0)));
+        for precision in [Precision::Double, Precision::Single] {
+            if let Some(spectrum) = tally.ok(pair.simulate(sigma).trials(trials).precision(precision).run()) {
+                assert_sound_spectrum(&spectrum, trials * pair.size());
+            }
+        }
+
+        let claim = PairModel::new(mean, [slope, 1.0], beta);
+        let Some(model) = tally.ok(claim.and_then(|claim| pair.predict(&claim))) else { return };
+        assert_sound_law(&model.law(), mean, 1.0);
+        assert_sound_outliers(tally, &model, size);
     });
 }
 

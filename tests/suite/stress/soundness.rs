@@ -17,11 +17,11 @@ const LEAST_REACH: f64 = 1e-100;
 /// That near the axis, the transform may exceed its bound by this share.
 const TRANSFORM_SLACK: f64 = 1e-3;
 
-/// The law is a probability law, as far as `x` and x + iy show. Only a tangent kernel's has no upper edge.
+/// The law is a probability law, as far as `x` and x + iy show. Only a numeric law may lack an upper edge.
 #[track_caller]
 pub fn assert_sound_law(law: &Law, x: f64, y: f64) {
     let (low, edge) = law.support();
-    let high = if edge == f64::INFINITY && low >= 0.0 { law.quantile(1.0 - 1e-12) } else { edge };
+    let high = if edge == f64::INFINITY { law.quantile(1.0 - 1e-12) } else { edge };
     assert!(low.is_finite() && high.is_finite() && low <= high, "the support of {law}");
     assert!((low..=high).contains(&law.sample(&mut rng(0))), "a draw of {law}");
 
