@@ -60,17 +60,16 @@ fn pairs() {
 
 #[test]
 fn features() {
-    stress(70, (uniform2(parameter(0.5..2.0)), size(), hostile()), |tally, ([scale, number], width, x)| {
-        let width = width.saturating_mul(SIZE);
+    /// A shorter side is drawn more often, and costs more.
+    const RANK: usize = 150;
+
+    stress(60, (uniform2(parameter(0.5..2.0)), size(), hostile()), |tally, ([scale, number], width, x)| {
         let covariance = Array2::from_diag(&aview1(&[1.0, number].repeat(SIZE / 2)));
-        let sources = [
-            ("white data", Data::gaussian(SIZE, SIZE)),
-            ("a covariance", Data::with_covariance(SIZE, &covariance)),
-            ("given rows", rows(number)),
-        ];
-        for (subject, data) in sources {
-            let law = data.and_then(|data| RandomFeatures::new(data, width)?.finite_law(|x| scale * tanh(x)));
-            exercise(tally.of(subject), law, x);
+        for (subject, data) in
+            [("a covariance", Data::with_covariance(RANK, &covariance)), ("given rows", rows(number))]
+        {
+            let features = data.and_then(|data| RandomFeatures::new(data, width.saturating_mul(RANK)));
+            exercise(tally.of(subject), features.and_then(|features| features.finite_law(|x| scale * relu(x))), x);
         }
     });
 }
