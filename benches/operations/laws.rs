@@ -49,7 +49,6 @@ pub fn of_spectrum(bench: &mut Bench, size: usize) -> Result<()> {
     bench.time("add_free, atoms", size, || esd.law().add_free(&wishart));
     bench.time("Law::ks_distance, atoms", size, || Ok(smooth.ks_distance(&wishart)));
     bench.time("Law::wasserstein_distance, atoms", size, || Ok(smooth.wasserstein_distance(&wishart)));
-    #[cfg(feature = "serde")]
     bench.time("stored and loaded, 10 trials", size, || {
         let text = serde_json::to_string(&pooled).map_err(gep::Error::other)?;
         serde_json::from_str::<Spectrum>(&text).map_err(gep::Error::other)

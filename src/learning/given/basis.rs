@@ -17,7 +17,7 @@ use crate::setting::{cross_kernel, expected_kernel};
 
 const NO_FEATURES: Error = Error::Unsupported {
     request: "a prediction without any feature",
-    reason: "the features of all rows are 0, or they are all the same and the intercept absorbs them",
+    reason: "the features of all rows are 0, or they are all the same to rounding and the intercept absorbs them",
 };
 
 #[derive(Debug)]

@@ -1,8 +1,7 @@
-//! The main operations on an input and on one ten times as large: `cargo bench --bench operations`.
+//! The main operations on an input and on one ten times as large: `cargo bench -p operations`.
 //!
 //! A row's name ends in its size, so the two rows of a name show how its cost grows.
 
-#[cfg(feature = "plot")]
 mod figures;
 mod functions;
 mod laws;
@@ -56,7 +55,6 @@ fn main() -> Result<()> {
         structures::of_size(bench, size)?;
         learners::on_random_data(bench, size)?;
         learners::on_given_rows(bench, size)?;
-        #[cfg(feature = "plot")]
         figures::figures(bench, size)?;
     }
     for count in [3, 30] {
