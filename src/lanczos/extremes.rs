@@ -47,6 +47,8 @@ const CLUSTER: f64 = 1e5;
 /// The subspace starts with room for this many vectors, and some more for each pair. That suits the edge of a bulk.
 const BASE_CAPACITY: usize = 60;
 const CAPACITY_PER_PAIR: usize = 6;
+/// A small operator has a vector for this many rows instead, since a large projection would cost more than its products.
+const ROWS_PER_VECTOR: usize = 10;
 /// The search has stalled if more than this share of the residual is left from one full subspace to the next.
 const STALLED: f64 = 0.5;
 /// The subspace grows no further than this many vectors, whose projection takes seconds to diagonalise.
@@ -130,7 +132,8 @@ fn extremes(operator: &impl Operator, count: usize, end: End) -> Result<Eigen> {
 fn search(operator: &impl Operator, count: usize, width: usize, end: End) -> Result<Option<Eigen>> {
     let size = operator.size();
     let max_capacity = size.min(MAX_CAPACITY).min(MAX_NUMBERS / size);
-    let mut space = Subspace::new(size.min(BASE_CAPACITY + CAPACITY_PER_PAIR * count), size)?;
+    let base_capacity = (size / ROWS_PER_VECTOR).clamp(BASE_CAPACITY / 3, BASE_CAPACITY);
+    let mut space = Subspace::new(size.min(base_capacity + CAPACITY_PER_PAIR * count), size)?;
     let parts = (size / ROWS_PER_PART).clamp(1, GROWTH_PARTS);
 
     let mut directions = gaussian_matrix(width, size, &mut probe_generator(0))?;

@@ -16,6 +16,11 @@ pub fn goe(size: usize, seed: u64) -> Symmetric {
     Goe::new(size).unwrap().sample(&mut rng(seed))
 }
 
+pub fn normal_rows(samples: usize, inputs: usize, seed: u64) -> Array2<f64> {
+    let mut rng = rng(seed);
+    Array2::from_shape_simple_fn((samples, inputs), || rand_distr::StandardNormal.sample(&mut rng))
+}
+
 pub fn diagonal(values: &[f64]) -> Symmetric {
     Symmetric::from_array(&Array2::from_diag(&gep::ndarray::aview1(values))).unwrap()
 }

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gep::activation::step;
 use gep::ndarray::{Array2, Axis, array};
-use gep::prelude::*;
 use gep::rand::RngExt;
 use gep::setting::{Data, RandomFeatures};
 
@@ -13,11 +12,6 @@ use crate::common::*;
 
 fn features(rows: &Array2<f64>, width: usize) -> RandomFeatures {
     RandomFeatures::new(Data::from_rows(rows).unwrap(), width).unwrap()
-}
-
-fn normal_rows(samples: usize, inputs: usize) -> Array2<f64> {
-    let mut rng = rng(1);
-    Array2::from_shape_simple_fn((samples, inputs), || rand_distr::StandardNormal.sample(&mut rng))
 }
 
 /// The scales of two rows, and the angle between them.
@@ -70,7 +64,7 @@ fn assert_kernel(rows: &Array2<f64>, sigma: impl Fn(f64) -> f64 + Sync, expected
 
 /// Rows of unequal norms, then zero, repeated, proportional, opposite and nearly repeated ones.
 fn awkward_rows() -> Array2<f64> {
-    let mut rows = normal_rows(16, 5);
+    let mut rows = normal_rows(16, 5, 1);
     let first = rows.row(0).to_owned();
     for (index, factor) in [(1, 0.0), (2, 1.0), (3, 2.5), (4, -0.3)] {
         rows.row_mut(index).assign(&(factor * &first));
@@ -95,7 +89,7 @@ fn the_expected_kernel_matches_closed_forms() {
 /// Rows whose lengths are spread evenly over some `decades`, and one row of zeros.
 fn unequal_rows(samples: usize, inputs: usize, decades: f64) -> Array2<f64> {
     let mut rng = rng(3);
-    let mut rows = normal_rows(samples, inputs);
+    let mut rows = normal_rows(samples, inputs, 1);
     rows.rows_mut().into_iter().for_each(|mut row| row *= 10f64.powf(decades * rng.random_range(-0.5..0.5)));
     rows.row_mut(samples / 2).fill(0.0);
     rows
@@ -156,7 +150,7 @@ fn rough_functions_match_the_reference() {
 #[test]
 fn nearly_parallel_pairs_take_no_calls_of_their_own() {
     let mut rng = rng(2);
-    let uncentred = normal_rows(800, 4) + 5.0;
+    let uncentred = normal_rows(800, 4, 1) + 5.0;
     let one_hot = Array2::from_shape_fn((2000, 10), |(i, j)| f64::from(i % 10 == j));
     let weighted = Array2::from_shape_fn((400, 3), |(i, j)| f64::from(i % 3 == j) * rng.random_range(-3.0..3.0));
 
@@ -175,7 +169,7 @@ fn nearly_parallel_pairs_take_no_calls_of_their_own() {
 
 #[test]
 fn repeated_rows_repeat_their_entries() {
-    let rows = (normal_rows(150, 8) + 0.7).select(Axis(0), &(0..150).chain(0..50).collect::<Vec<_>>());
+    let rows = (normal_rows(150, 8, 1) + 0.7).select(Axis(0), &(0..150).chain(0..50).collect::<Vec<_>>());
     let kernel = features(&rows, 1).expected_kernel(function("relu")).unwrap();
     let kernel = kernel.view();
     for ((i, j), &entry) in kernel.indexed_iter().filter(|((i, _), _)| *i < 50) {
@@ -233,7 +227,7 @@ fn a_narrow_window_is_seen_by_parallel_rows() {
 fn a_narrow_window_is_seen_at_every_scale_of_a_run() {
     // Rows this far from parallel are first tried on coarse panels, whose nodes often miss the window.
     let mut rng = rng(2);
-    let rows = normal_rows(60, 50);
+    let rows = normal_rows(60, 50, 1);
     let density = |z: f64| (-0.5 * z * z).exp() / (2.0 * PI).sqrt();
     for _ in 0..10 {
         let low = rng.random_range(0.1..2.0);

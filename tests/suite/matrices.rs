@@ -9,7 +9,6 @@ use gep::ndarray::{Array2, ShapeBuilder, arr0, array, s};
 use gep::prelude::*;
 use gep::{Backend, Entries, Error, Goe, Haar, Law, Spectrum, Symmetric, TridiagonalGoe, Wigner};
 use proptest::prelude::*;
-use rand_distr::StandardNormal;
 
 use crate::common::*;
 
@@ -129,11 +128,6 @@ fn a_singular_covariance_has_a_square_root() {
     let covariance = Symmetric::try_from(factor.dot(&factor.t())).unwrap();
     let root = covariance.spectral(f64::sqrt).unwrap();
     arrays_close(&root.view().dot(&root.view()), &covariance.view(), 1e-13);
-}
-
-fn normal_rows(samples: usize, features: usize, seed: u64) -> Array2<f64> {
-    let mut rng = rng(seed);
-    Array2::from_shape_simple_fn((samples, features), || StandardNormal.sample(&mut rng))
 }
 
 /// XᵀX, multiplied in `f32`.

@@ -18,11 +18,8 @@ fn features(data: gep::Result<Data>, width: usize) -> RandomFeatures {
     RandomFeatures::new(data.unwrap(), width).unwrap()
 }
 
-fn normal_rows(samples: usize, inputs: usize) -> gep::Result<Data> {
-    let mut rng = rng(9);
-    Data::from_rows(&Array2::<f64>::from_shape_simple_fn((samples, inputs), || {
-        rand_distr::StandardNormal.sample(&mut rng)
-    }))
+fn given_rows(samples: usize, inputs: usize) -> gep::Result<Data> {
+    Data::from_rows(&normal_rows(samples, inputs, 9))
 }
 
 fn centred_relu(x: f64) -> f64 {
@@ -97,14 +94,14 @@ fn outliers_in_gaps_are_listed_and_dropped() {
 #[test]
 fn given_rows_have_the_outliers_of_random_ones() {
     for side in [Side::Samples, Side::Features] {
-        let given = features(normal_rows(400, 200), 800).with_side(side);
+        let given = features(given_rows(400, 200), 800).with_side(side);
         let drawn = features(Data::gaussian(400, 200), 800).with_side(side).equivalent_model(relu).unwrap();
         let (outlier, edge) = (drawn.outliers(given.size())[0], drawn.law().support().1);
         close(given.equivalent_model(relu).unwrap().law().support().1, edge, 0.1 * edge);
         close(assert_outliers(given, relu, 1)[0], outlier, 0.02 * outlier);
     }
     // Of the pair in the gap, the rows hold one. The other comes from the weights' norms, through the same kernel.
-    let in_gap = features(normal_rows(900, 60), 3000).equivalent_model(centred_relu).unwrap();
+    let in_gap = features(given_rows(900, 60), 3000).equivalent_model(centred_relu).unwrap();
     let (outliers, law) = (in_gap.outliers(900), in_gap.law());
     assert!(
         !outliers.is_empty() && outliers.iter().all(|&x| clearance(&law, x) > 0.0 && x < law.support().1),

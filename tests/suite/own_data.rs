@@ -13,11 +13,6 @@ fn features(rows: &Array2<f64>, width: usize) -> RandomFeatures {
     RandomFeatures::new(Data::from_rows(rows).unwrap(), width).unwrap()
 }
 
-fn normal_rows(samples: usize, inputs: usize) -> Array2<f64> {
-    let mut rng = rng(1);
-    Array2::from_shape_simple_fn((samples, inputs), || rand_distr::StandardNormal.sample(&mut rng))
-}
-
 #[test]
 fn laws_of_given_rows_match_the_reference() {
     for case in items(&reference("learning")["data_features"]) {
@@ -38,7 +33,7 @@ fn laws_of_given_rows_match_the_reference() {
 
 #[test]
 fn unequal_norms_and_repeats_follow_the_exact_law() {
-    let mut rows = normal_rows(360, 150);
+    let mut rows = normal_rows(360, 150, 1);
     rows.slice_mut(s![..;2, ..]).mapv_inplace(|x| 3.0 * x);
     let rows = concatenate![Axis(0), rows, rows.slice(s![..30, ..]), Array2::zeros((10, 150))];
     for side in [Side::Samples, Side::Features] {
@@ -57,7 +52,7 @@ fn unequal_norms_and_repeats_follow_the_exact_law() {
 
 #[test]
 fn the_checker_confirms_centred_rows_and_names_a_dominant_mean() {
-    let rows = normal_rows(400, 100);
+    let rows = normal_rows(400, 100, 1);
     let report = gep::check(relu).on(features(&rows, 600)).run().unwrap();
     assert_eq!((report.verdict(), report.convergence()), (Verdict::Equivalent, Convergence::FixedSize), "{report}");
     assert!(report.to_string().contains("compared at its own size"));
@@ -77,7 +72,7 @@ fn any_number_type_and_memory_order_is_data() {
 
 #[test]
 fn given_rows_are_refused_where_there_is_no_theory() {
-    let rows = normal_rows(6, 4);
+    let rows = normal_rows(6, 4, 1);
     let setting = features(&rows, 5);
     fails!(InnerProductKernel::new(Data::from_rows(&rows).unwrap()), Error::Unsupported { .. });
     fails!(setting.equivalent_model(sign).unwrap().ridge(Ridge::new(0.1)), Error::Unsupported { .. });
@@ -90,11 +85,11 @@ fn given_rows_are_refused_where_there_is_no_theory() {
 
 #[test]
 fn a_twin_needs_the_model_of_its_own_rows() {
-    let rows = normal_rows(30, 8);
+    let rows = normal_rows(30, 8, 1);
     let model = features(&rows, 20).equivalent_model(relu).unwrap();
     let mut nudged = rows.clone();
     nudged[[29, 7]] += 1e-3;
-    for other in [&rows * 2.0, nudged, normal_rows(31, 8)] {
+    for other in [&rows * 2.0, nudged, normal_rows(31, 8, 1)] {
         fails!(features(&other, 20).sample_twin(&model, &mut rng(1)), Error::Unsupported { .. });
     }
     // The kernel depends on neither the width nor the copy of the rows.

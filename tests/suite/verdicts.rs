@@ -21,11 +21,6 @@ fn kernel(samples: usize, inputs: usize) -> InnerProductKernel {
     InnerProductKernel::new(Data::gaussian(samples, inputs).unwrap()).unwrap()
 }
 
-fn normal_rows(samples: usize, inputs: usize) -> Array2<f64> {
-    let mut rng = rng(1);
-    Array2::from_shape_simple_fn((samples, inputs), || rand_distr::StandardNormal.sample(&mut rng))
-}
-
 fn of_rows(rows: &Array2<f64>, width: usize) -> RandomFeatures {
     RandomFeatures::new(Data::from_rows(rows).unwrap(), width).unwrap()
 }
@@ -114,7 +109,7 @@ fn an_atom_hides_no_wrong_claim() {
 #[test]
 fn a_low_rank_does_not_cap_the_distance_of_given_rows() {
     // Both sides have the same nonzero eigenvalues, and at width 8 the side of the features has no others.
-    for (rows, width) in [(normal_rows(400, 100) + 2.0, 8), (normal_rows(300, 3), 5)] {
+    for (rows, width) in [(normal_rows(400, 100, 1) + 2.0, 8), (normal_rows(300, 3, 1), 5)] {
         let on_side = |side| check(relu).on(of_rows(&rows, width).with_side(side)).run().unwrap();
         let (samples, features) = (on_side(Side::Samples), on_side(Side::Features));
         assert_eq!([samples.verdict(), features.verdict()], [Verdict::NotEquivalent; 2], "{samples}\n{features}");
@@ -242,11 +237,11 @@ fn a_size_that_cannot_be_drawn_is_not_advised() {
 
 #[test]
 fn a_cause_is_named_only_where_it_is_found() {
-    let rows = normal_rows(200, 150);
+    let rows = normal_rows(200, 150, 1);
     let wrong = Law::marchenko_pastur(0.5).unwrap();
     let report = check(relu).on(of_rows(&rows, 400)).against(wrong).run().unwrap();
     assert_eq!((report.verdict(), report.diagnosis()), (Verdict::NotEquivalent, None));
-    let report = check(tanh).on(of_rows(&normal_rows(200, 3), 100)).run().unwrap();
+    let report = check(tanh).on(of_rows(&normal_rows(200, 3, 1), 100)).run().unwrap();
     assert!(report.diagnosis().unwrap().contains("about 3 directions"), "{report}");
 }
 
@@ -295,7 +290,7 @@ fn lone_eigenvalues_stay_outliers_at_every_size() {
 
 #[test]
 fn a_dominant_mean_decides_no_verdict_on_given_rows() {
-    let setting = of_rows(&normal_rows(200, 100), 300);
+    let setting = of_rows(&normal_rows(200, 100, 1), 300);
     for sigma in [|_: f64| 2.0, |x: f64| 1e3 + tanh(x)] {
         assert_eq!(check(sigma).on(&setting).run().unwrap().verdict(), Verdict::Equivalent);
     }
