@@ -12,7 +12,7 @@ mod npy;
 use std::process::ExitCode;
 
 use gep::ndarray::{Array2, Axis};
-use gep::setting::{Data, RandomFeatures};
+use gep::setting::{Data, RandomFeatures, Scaling};
 use gep::{activation::relu, plot, prelude::*, rand::RngExt, rand::rngs::ChaCha8Rng};
 use npy::{Result, read};
 
@@ -44,8 +44,7 @@ fn run() -> Result<()> {
     }
     let left = panel("As given", &raw)?;
 
-    let mut centred = &raw - &raw.mean_axis(Axis(0)).ok_or("there are no rows")?;
-    centred /= centred.std(0.0);
+    let centred = Scaling::overall(&raw)?.apply(&raw)?;
     let right = panel("Centred and scaled", &centred)?;
 
     Ok(left.beside(right).save("own_data.svg")?)

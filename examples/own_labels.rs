@@ -15,7 +15,7 @@ use gep::learning::{Learner, Loss, Target};
 use gep::ndarray::{Array2, Axis};
 use gep::plot::{self, Series};
 use gep::rand::{RngExt, rngs::ChaCha8Rng, seq::SliceRandom};
-use gep::setting::{Data, RandomFeatures};
+use gep::setting::{Data, RandomFeatures, Scaling};
 use gep::{Estimate, activation::relu, prelude::*};
 use npy::{Result, read};
 
@@ -96,8 +96,7 @@ fn panel<'a>(
 fn run() -> Result<()> {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let mut samples = Samples::from_arguments(&mut rng)?;
-    samples.rows -= &samples.rows.mean_axis(Axis(0)).ok_or("there are no rows")?;
-    samples.rows /= samples.rows.std(0.0);
+    samples.rows = Scaling::overall(&samples.rows)?.apply(&samples.rows)?;
 
     let mut order: Vec<usize> = (0..samples.rows.nrows()).collect();
     order.shuffle(&mut rng);

@@ -27,6 +27,7 @@ pub(super) struct AxisOptions {
     pub(super) scale: Option<Scale>,
     pub(super) low: Option<f64>,
     pub(super) high: Option<f64>,
+    pub(super) ticks: Option<Vec<f64>>,
 }
 
 impl AxisOptions {

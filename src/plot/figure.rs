@@ -128,6 +128,16 @@ impl Figure {
         self.try_change(|chart| set_range(&mut chart.y, range))
     }
 
+    /// Puts the horizontal axis's ticks at up to 100 finite values. Those beyond its ends are left out.
+    pub fn x_ticks(self, ticks: &[f64]) -> Self {
+        self.try_change(|chart| set_ticks(&mut chart.x, ticks))
+    }
+
+    /// Puts the vertical axis's ticks, like [`x_ticks`](Self::x_ticks).
+    pub fn y_ticks(self, ticks: &[f64]) -> Self {
+        self.try_change(|chart| set_ticks(&mut chart.y, ticks))
+    }
+
     /// Makes the horizontal axis logarithmic. Points that are not positive are left out.
     ///
     /// A histogram gets logarithmic bins, and its heights are as [`spectrum`](super::spectrum) describes.
@@ -272,6 +282,15 @@ impl Figure {
 
 fn no_histogram(request: &'static str) -> Error {
     Error::Unsupported { request, reason: "this chart has no histogram; `chart` picks another" }
+}
+
+fn set_ticks(axis: &mut AxisOptions, ticks: &[f64]) -> Result<()> {
+    /// More labels than these would not fit on any axis.
+    const MAX_TICKS: usize = 100;
+
+    error::at_most("the number of ticks", ticks.len(), MAX_TICKS)?;
+    axis.ticks = Some(ticks.iter().map(|&tick| error::finite("a tick", tick)).collect::<Result<_>>()?);
+    Ok(())
 }
 
 fn set_range(axis: &mut AxisOptions, range: impl RangeBounds<f64>) -> Result<()> {

@@ -61,15 +61,17 @@ struct Scene {
 }
 
 impl Scene {
-    fn new(layout: &Layout, pens: &[Pen], size: Size, stretch: f64) -> Self {
+    fn new(chart: &Chart, layout: &Layout, pens: &[Pen], size: Size, stretch: f64) -> Self {
         let down = Extent { low: TITLE_ROOM, high: f64::from(size.height) - MARGIN - X_LABEL_ROOM };
-        let y = Ticked::new(layout.y.stretched(stretch), |_| (LABEL_FONT + BETWEEN_TICKS) / down.length(), 1.0);
+        let y = Ticked::new(layout.y.stretched(stretch), |_| (LABEL_FONT + BETWEEN_TICKS) / down.length(), 1.0)
+            .or_given(chart.y.ticks.as_deref());
 
         let label_width = |tick: f64| text::width(&ticks::label(tick), LABEL_FONT);
         let numbers = y.ticks.iter().map(|&tick| label_width(tick)).fold(LEAST_NUMBER_ROOM, f64::max);
         let across = Extent { low: MARGIN + Y_NAME_ROOM + numbers.ceil(), high: f64::from(size.width) - MARGIN };
         let room = |tick: f64| (label_width(tick) + BETWEEN_TICKS) / across.length();
-        let x = Ticked::new(layout.x.clone(), room, (MARGIN + 0.5 * BETWEEN_TICKS) / across.length());
+        let x = Ticked::new(layout.x.clone(), room, (MARGIN + 0.5 * BETWEEN_TICKS) / across.length())
+            .or_given(chart.x.ticks.as_deref());
 
         let area = shapes::Rectangle { x: across, y: down };
         let frame = Frame { x: &x.axis, y: &y.axis, area };
@@ -89,10 +91,10 @@ impl<'a> Panel<'a> {
 
         let stretches = if chart.y.high.is_some() { &STRETCHES[..1] } else { &STRETCHES };
         let inside = stretches.iter().find_map(|&stretch| {
-            let scene = Scene::new(&layout, &pens, size, stretch);
+            let scene = Scene::new(chart, &layout, &pens, size, stretch);
             legend.inside(scene.area, &scene.shapes).map(|legend| (scene, legend))
         });
-        let below = || (Scene::new(&layout, &pens, size, 0.0), legend.below(across, f64::from(size.height)));
+        let below = || (Scene::new(chart, &layout, &pens, size, 0.0), legend.below(across, f64::from(size.height)));
         let (scene, legend) = inside.unwrap_or_else(below);
         Self { title: &chart.title, layout, scene, legend }
     }

@@ -58,6 +58,14 @@ impl Ticked {
         }
         Self { axis, ticks }
     }
+
+    /// Takes those of the user's ticks that the axis shows, if there are any `given`.
+    pub(super) fn or_given(mut self, given: Option<&[f64]>) -> Self {
+        if let Some(given) = given {
+            self.ticks = given.iter().copied().filter(|&tick| self.axis.shows(tick)).collect();
+        }
+        self
+    }
 }
 
 /// Sets of ticks for one piece of an axis, from the fullest to the sparsest.

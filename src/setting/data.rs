@@ -97,16 +97,13 @@ impl Data {
         Ok(Self { covariance: Some(Arc::new(covariance)), ..data })
     }
 
-    /// The user's own samples, one a row, as they are: nothing is centred or scaled.
+    /// The user's own samples, one a row, as they are: nothing is centred or scaled. [`Scaling`](super::Scaling) does that.
     ///
     /// # Errors
     ///
     /// The array is empty or too large, or an entry is not finite.
     pub fn from_rows<T: Copy + Into<f64>>(rows: &ArrayRef2<T>) -> Result<Self> {
-        let mut copy = linalg::zeros(rows.nrows(), rows.ncols())?;
-        copy.zip_mut_with(rows, |target, &entry| *target = entry.into());
-        check_finite(&copy)?;
-        Self::new(rows.nrows(), rows.ncols(), Source::Rows(Arc::new(copy)))
+        Self::new(rows.nrows(), rows.ncols(), Source::Rows(Arc::new(widened(rows)?)))
     }
 
     /// The number of rows.
@@ -318,4 +315,12 @@ impl Data {
 pub(super) struct RowsAndWeights {
     pub(super) rows: Array2<f64>,
     pub(super) weights: Array2<f64>,
+}
+
+/// A row-major copy of a user's rows in `f64`, if they are finite.
+pub(super) fn widened<T: Copy + Into<f64>>(rows: &ArrayRef2<T>) -> Result<Array2<f64>> {
+    let mut copy = linalg::zeros(rows.nrows(), rows.ncols())?;
+    copy.zip_mut_with(rows, |target, &entry| *target = entry.into());
+    check_finite(&copy)?;
+    Ok(copy)
 }

@@ -35,6 +35,7 @@ mod pair;
 mod pool;
 mod profile;
 mod resize;
+mod scaling;
 mod spiked;
 mod top_eigenvalue;
 mod wigner;
@@ -55,6 +56,7 @@ pub(crate) use pair::{Binary, Parts, Plane};
 pub use pair::{Operand, Pair, PairModel};
 pub(crate) use pool::Pool;
 pub use profile::Profile;
+pub use scaling::Scaling;
 pub use spiked::{Spike, Spiked, SpikedSample};
 pub use top_eigenvalue::TopEigenvalue;
 

@@ -2,9 +2,10 @@
 
 use gep::activation::{erf, relu, sign};
 use gep::check::{Quantity, Reason};
-use gep::ndarray::{Array2, Axis, concatenate, s};
+use gep::ndarray::{Array2, Axis, array, concatenate, s};
 use gep::prelude::*;
-use gep::setting::{Convergence, Data, InnerProductKernel, RandomFeatures, Ridge, Side};
+use gep::rand::RngExt;
+use gep::setting::{Convergence, Data, InnerProductKernel, RandomFeatures, Ridge, Scaling, Side};
 use gep::{EquivalentModel, Error, Verdict};
 
 use crate::common::*;
@@ -94,4 +95,36 @@ fn a_twin_needs_the_model_of_its_own_rows() {
     }
     // The kernel depends on neither the width nor the copy of the rows.
     assert_eq!(features(&rows, 50).sample_twin(&model, &mut rng(1)).unwrap().size(), 30);
+}
+
+#[test]
+fn scaling_undoes_any_units() {
+    // Whatever the columns' offsets and units, the result is that of the plain formula on the rows without them.
+    let mut rng = rng(3);
+    for seed in 0..20 {
+        let plain = normal_rows(rng.random_range(2..40), rng.random_range(1..6), seed);
+        let centred = &plain - &plain.mean_axis(Axis(0)).unwrap();
+        let units = plain.row(0).mapv(|_| 10.0_f64.powf(rng.random_range(-200.0..200.0)));
+        let offset = rng.random_range(-1e3..1e3);
+
+        let rows = ((&plain + offset) * &units).reversed_axes().as_standard_layout().into_owned().reversed_axes();
+        let scaled = Scaling::by_column(&rows).unwrap().apply(&rows).unwrap();
+        arrays_close(&scaled, &(&centred / &plain.std_axis(Axis(0), 0.0)), 1e-9);
+
+        let rows = (&plain + offset) * units[0];
+        let scaled = Scaling::overall(&rows).unwrap().apply(&rows).unwrap();
+        arrays_close(&scaled, &(&centred / centred.pow2().mean().unwrap().sqrt()), 1e-9);
+    }
+}
+
+#[test]
+fn scaling_leaves_constant_columns_at_zero_and_refuses_bad_rows() {
+    let rows = array![[0.1, 0.3], [0.1, 0.1 + 0.2], [0.1, 0.3]];
+    let scaling = Scaling::by_column(&rows).unwrap();
+    arrays_close(&scaling.apply(&rows).unwrap(), &Array2::zeros((3, 2)), 1e-16);
+
+    fails!(scaling.apply(&array![[1_u8]]), Error::SizeMismatch { .. });
+    fails!(scaling.apply(&array![[1.0, f64::NAN]]), Error::NonFiniteEntry { .. });
+    fails!(Scaling::overall(&array![[f64::MAX], [f64::MIN]]), Error::Overflow { .. });
+    fails!(Scaling::overall(&Array2::<f32>::zeros((0, 3))), Error::InvalidParameter { .. });
 }

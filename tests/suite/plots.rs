@@ -261,3 +261,15 @@ fn a_model_marks_exactly_what_its_bulk_drops() {
     assert!(dropped > 0);
     assert_eq!(outlier_count(&plot::model(&esd, &model).unwrap()), dropped);
 }
+
+#[test]
+fn given_ticks_replace_the_round_ones() {
+    let chart = || plot::curves("depth", "ratio", [Series::curve("", [(1.0, 10.0), (4.0, 90.0)])]).log_x();
+    let found = texts(&chart().x_ticks(&[3.0, 1.0, -1.0, 500.0]).y_ticks(&[37.0]));
+    let mut numbers: Vec<f64> = found.iter().filter_map(|text| text.parse().ok()).collect();
+    numbers.sort_by(f64::total_cmp);
+    assert_eq!(numbers, [1.0, 3.0, 37.0]);
+
+    fails!(chart().x_ticks(&[f64::NAN]).validate(), Error::InvalidParameter { .. });
+    fails!(chart().y_ticks(&[20.0; 101]).validate(), Error::InvalidParameter { .. });
+}
