@@ -10,7 +10,7 @@ mod npy;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use gep::learning::{Learner, Loss, Target};
+use gep::learning::{Errors, Learner, Loss, Target};
 use gep::ndarray::{Array1, Array2, Axis, s};
 use gep::rand::{RngExt, rngs::ChaCha8Rng, seq::IndexedRandom, seq::SliceRandom};
 use gep::setting::{Data, RandomFeatures};
@@ -144,12 +144,10 @@ fn shuffled(samples: &Samples, count: usize, rng: &mut ChaCha8Rng) -> Samples {
     Samples { rows: samples.rows.select(Axis(0), &order), labels: samples.labels.select(Axis(0), &order) }
 }
 
-fn mean_of_fits(learner: &Learner, penalty: f64, promise: f64, rng: &mut ChaCha8Rng) -> Result<Estimate> {
+fn real_error(learner: &Learner, penalty: f64, promise: f64, rng: &mut ChaCha8Rng) -> Result<Estimate> {
     let mut errors = Vec::new();
     loop {
-        for _ in 0..BATCH {
-            errors.push(learner.simulate(penalty, rng)?.test_error());
-        }
+        errors.extend(learner.mean_of_fits(penalty, BATCH, rng)?.fits().iter().map(Errors::test_error));
         let mean = Estimate::from_draws(errors.iter().copied());
         if mean.standard_error <= PRECISION * promise * mean.value || errors.len() >= MOST_FITS {
             return Ok(mean);
@@ -196,7 +194,7 @@ fn measure(index: u64, file: Option<&Samples>) -> Result<Case> {
     let learner = learner.with_samples(samples as usize)?;
 
     let Ok(predicted) = learner.predict(penalty) else { return Ok(Case { rows: kind, test, miss: None }) };
-    let real = mean_of_fits(&learner, penalty, test.promise(), rng)?;
+    let real = real_error(&learner, penalty, test.promise(), rng)?;
     let miss =
         Estimate { value: predicted.test_error() / real.value - 1.0, standard_error: real.standard_error / real.value };
     if miss.value.abs() > test.promise() {

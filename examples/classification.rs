@@ -3,7 +3,7 @@
 use gep::learning::{Learner, Loss, Target};
 use gep::plot::{self, Series};
 use gep::setting::{Data, RandomFeatures};
-use gep::{Estimate, Result, activation::relu, prelude::*, rand::rngs::ChaCha8Rng};
+use gep::{Result, activation::relu, prelude::*, rand::rngs::ChaCha8Rng};
 
 const SAMPLES: usize = 400;
 const INPUTS: usize = 100;
@@ -29,11 +29,7 @@ fn main() -> Result<()> {
 
         let mut points = Vec::new();
         for width in [20, 50, 100, 160, 250, 400, 700, 2000] {
-            let mut errors = Vec::new();
-            for _ in 0..FITS {
-                errors.push(learner.with_width(width)?.simulate(PENALTY, &mut rng)?.test_error());
-            }
-            let seen = Estimate::from_draws(errors);
+            let seen = learner.with_width(width)?.mean_of_fits(PENALTY, FITS, &mut rng)?.test_error();
             let theory = predicted(width)?;
             println!("{name:<9} width {width:>4}: test error {seen:<18} theory {theory:.3}");
             assert!((seen.value - theory).abs() < 0.03);

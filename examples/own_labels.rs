@@ -16,7 +16,7 @@ use gep::ndarray::{Array2, Axis};
 use gep::plot::{self, Series};
 use gep::rand::{RngExt, rngs::ChaCha8Rng, seq::SliceRandom};
 use gep::setting::{Data, RandomFeatures, Scaling};
-use gep::{Estimate, activation::relu, prelude::*};
+use gep::{activation::relu, prelude::*};
 use npy::{Result, read};
 
 const PENALTIES: [f64; 2] = [1e-3, 1e-1];
@@ -80,8 +80,7 @@ fn panel<'a>(
             curve.extend(predicted.iter().map(|&error| (size, error)));
 
             if point % POINTS_PER_DOT == 0 {
-                let fits = (0..FITS).map(|_| Ok(learner.simulate(penalty, rng)?.test_error()));
-                let seen = Estimate::from_draws(fits.collect::<Result<Vec<f64>>>()?);
+                let seen = learner.mean_of_fits(penalty, FITS, rng)?.test_error();
                 let theory = predicted.map_or_else(|error| error.to_string(), |error| format!("{error:.3}"));
                 println!("λ = {penalty:<6} {name} {size:>5}: real fits {seen:<16} theory: {theory}");
                 dots.push((size, seen));

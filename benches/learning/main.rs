@@ -7,7 +7,7 @@ mod cases;
 use std::process::ExitCode;
 
 use cases::{Case, Sizes, between};
-use gep::learning::{Learner, Loss};
+use gep::learning::{Errors, Learner, Loss};
 use gep::rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use gep::{Estimate, Result};
 
@@ -34,9 +34,7 @@ struct Row {
 fn real_error(learner: &Learner, penalty: f64, predicted: f64, rng: &mut ChaCha8Rng) -> Result<Estimate> {
     let mut errors = Vec::new();
     loop {
-        for _ in 0..ROUND {
-            errors.push(learner.simulate(penalty, rng)?.test_error());
-        }
+        errors.extend(learner.mean_of_fits(penalty, ROUND, rng)?.fits().iter().map(Errors::test_error));
         let mean = Estimate::from_draws(errors.iter().copied());
         let is_clear = (predicted - mean.value).abs() + CLEAR * mean.standard_error < PROMISE * mean.value;
         let is_within = (predicted - mean.value).abs() <= PROMISE * mean.value;

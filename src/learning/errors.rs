@@ -8,15 +8,18 @@ use crate::error::{self, Result};
 /// [`clusters`](super::Target::clusters), or if the loss is logistic or hinge. Otherwise it is the mean squared error.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(feature = "mpi", derive(serde::Deserialize))]
 pub struct Errors {
     columns: Vec<Column>,
     /// Only a rule has one, and a rule makes one column.
     excess_error: Option<f64>,
+    argmax_error: Option<f64>,
 }
 
 /// The errors on one label column.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(feature = "mpi", derive(serde::Deserialize))]
 pub(super) struct Column {
     pub(super) test_error: f64,
     pub(super) training_error: f64,
@@ -26,11 +29,15 @@ pub(super) struct Column {
 
 impl Errors {
     pub(super) fn new(columns: Vec<Column>) -> Self {
-        Self { columns, excess_error: None }
+        Self { columns, excess_error: None, argmax_error: None }
     }
 
     pub(super) fn with_excess_error(self, excess_error: Option<f64>) -> Self {
         Self { excess_error, ..self }
+    }
+
+    pub(super) fn with_argmax_error(self, argmax_error: Option<f64>) -> Self {
+        Self { argmax_error, ..self }
     }
 
     /// The errors, unless they have overflowed. Only the test error without a `penalty` can truly be infinite.
@@ -85,6 +92,26 @@ impl Errors {
     pub fn misclassification(&self) -> Option<f64> {
         let total: Option<f64> = self.columns.iter().map(|column| column.misclassification).sum();
         total.map(|total| total / self.columns.len() as f64)
+    }
+
+    /// The share of test samples whose largest prediction is not in the column of their class.
+    ///
+    /// Only a real fit has it, and only if the labels encode classes: two or more columns of ±1, with one +1 in each row.
+    /// A tie counts as a random choice among the tied columns.
+    ///
+    /// ```
+    /// use gep::learning::{Learner, Loss, Target};
+    /// use gep::{ndarray::{Array2, array}, prelude::*, rand::rngs::ChaCha8Rng, setting::Data};
+    ///
+    /// // Three classes, one along each axis. The last test sample lies nearer to another class's axis.
+    /// let labels = 2.0 * Array2::<f64>::eye(3) - 1.0;
+    /// let learner = Learner::linear(&Data::from_rows(&Array2::<f64>::eye(3))?, Loss::Square, Target::given(&labels)?)?;
+    /// let tested = learner.with_test_set(&array![[2.0, 1.0, 0.0], [0.0, 2.0, 1.0], [2.0, 0.0, 1.0]], &labels)?;
+    /// assert_eq!(tested.simulate(0.1, &mut ChaCha8Rng::seed_from_u64(1))?.argmax_error(), Some(1.0 / 3.0));
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    pub fn argmax_error(&self) -> Option<f64> {
+        self.argmax_error
     }
 
     /// The errors of each label column alone.

@@ -9,9 +9,14 @@ use super::given::{self, Given};
 use super::problem::{Problem, Sigma, TestSet};
 use super::target::{check_labels_suit, label_columns};
 use super::theory::Drawn;
-use super::{Architecture, Errors, Loss, Target, best_penalty, simulate};
+use super::{Architecture, Errors, Loss, MeanErrors, Target, best_penalty, simulate};
 use crate::error::{self, Error, Result};
 use crate::setting::Data;
+
+const NETWORK_ON_ROWS: Error = Error::Unsupported {
+    request: "a prediction for a network on given rows",
+    reason: "they have a theory for one plain layer only; `simulate` runs a real fit for any network",
+};
 
 /// A model that is fitted to labelled samples, and the errors that it makes.
 ///
@@ -46,17 +51,20 @@ pub struct Learner<'a> {
 enum Theory {
     Drawn(Arc<Drawn>),
     Given(Given),
+    /// For a network on given rows.
+    Missing,
 }
 
 impl<'a> Learner<'a> {
     /// A fit on [`RandomFeatures`](crate::setting::RandomFeatures), or on the last layer of a
-    /// [`Network`](crate::setting::Network), without an intercept.
+    /// [`Network`](crate::setting::Network), without an intercept. On given rows, a network has real fits but no
+    /// prediction, unless it is one plain layer.
     ///
     /// # Errors
     ///
     /// The target is not valid, or does not suit the loss or the data; σ or the target's link is not
-    /// square-integrable; a network has given rows, a bias, or a hidden layer with a mean; or the square loss is to be
-    /// fitted on the features of more than [`MAX_SIZE`](crate::MAX_SIZE) given rows.
+    /// square-integrable; a network on random data has a bias, or a hidden layer with a mean; or the square loss is to
+    /// be fitted on the features of more than [`MAX_SIZE`](crate::MAX_SIZE) given rows.
     pub fn new(
         features: impl Into<Architecture>,
         sigma: impl Fn(f64) -> f64 + Send + Sync + 'a,
@@ -79,8 +87,9 @@ impl<'a> Learner<'a> {
 
     fn of(problem: Problem<'a>) -> Result<Self> {
         let theory = match problem.data.rows() {
-            Some(_) if problem.network.is_none() => Theory::Given(Given::default().prepared(&problem)?),
-            _ => Theory::Drawn(Arc::new(Drawn::new(&problem)?)),
+            Some(_) if problem.network.is_some() => Theory::Missing,
+            Some(_) => Theory::Given(Given::default().prepared(&problem)?),
+            None => Theory::Drawn(Arc::new(Drawn::new(&problem)?)),
         };
         Ok(Self { problem, theory })
     }
@@ -194,7 +203,7 @@ impl<'a> Learner<'a> {
     pub fn limit(&self, penalty: f64) -> Result<Errors> {
         match &self.theory {
             Theory::Drawn(theory) => theory.limit(&self.problem, penalty)?.representable(penalty),
-            Theory::Given(_) => Err(given::NO_LIMIT),
+            Theory::Given(_) | Theory::Missing => Err(given::NO_LIMIT),
         }
     }
 
@@ -219,6 +228,7 @@ impl<'a> Learner<'a> {
         match &self.theory {
             Theory::Drawn(theory) => theory.predict(&self.problem, penalty)?.representable(penalty),
             Theory::Given(theory) => theory.predict(&self.problem, penalty),
+            Theory::Missing => Err(NETWORK_ON_ROWS),
         }
     }
 
@@ -233,7 +243,32 @@ impl<'a> Learner<'a> {
         simulate::errors(&self.problem, penalty, rng)
     }
 
+    /// The mean errors of this many [real fits](Self::simulate), with their standard errors.
+    ///
+    /// The fits run in parallel, as many at once as memory allows. The result is the same on any number of threads.
+    ///
+    /// ```
+    /// use gep::learning::{Learner, Loss, Target};
+    /// use gep::{prelude::*, rand::rngs::ChaCha8Rng, setting::Data};
+    ///
+    /// // Least squares on n normal samples of d inputs multiplies the noise by (n − 1)/(n − d − 1).
+    /// let learner = Learner::linear(&Data::gaussian(61, 20)?, Loss::Square, Target::linear().noise_variance(1.0))?;
+    /// let real = learner.mean_of_fits(0.0, 200, &mut ChaCha8Rng::seed_from_u64(1))?.test_error();
+    /// assert!((real.value - 1.5).abs() < 4.0 * real.standard_error);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The number is 0, or above [`MeanErrors::MAX_FITS`], which is 100 000; or as for `simulate`.
+    pub fn mean_of_fits<R: Rng + ?Sized>(&self, penalty: f64, fits: usize, rng: &mut R) -> Result<MeanErrors> {
+        MeanErrors::new(&self.problem, penalty, fits, rng)
+    }
+
     /// The penalty at which [`predict`](Self::predict) gives the least test error.
+    ///
+    /// It never looks at a [test set](Self::with_test_set), so the error there stays a fair one. On given rows it is tuned
+    /// on the rows that a fit leaves out: each in turn, or those that [`with_samples`](Self::with_samples) does not pick.
     ///
     /// It may be 0. Where the error falls for ever, it is a penalty so large that more would change nothing.
     ///
@@ -248,15 +283,18 @@ impl<'a> Learner<'a> {
     ///
     /// # Errors
     ///
-    /// `predict` fails at every penalty.
+    /// Without a test set, `predict` fails at every penalty.
     pub fn best_penalty(&self) -> Result<f64> {
         let variance = match &self.theory {
             Theory::Drawn(theory) => theory.variance(),
             Theory::Given(theory) => theory.variance(&self.problem)?,
+            Theory::Missing => return Err(NETWORK_ON_ROWS),
         };
+        let untested = self.changed(|problem| problem.test_set = None);
+
         // The excess has the same minimum, and a large noise does not round it away.
         let error_at =
-            |penalty| self.predict(penalty).map(|errors| errors.excess_error().unwrap_or(errors.test_error()));
+            |penalty| untested.predict(penalty).map(|errors| errors.excess_error().unwrap_or(errors.test_error()));
         best_penalty::search(error_at, variance, self.problem.samples)
     }
 
@@ -282,5 +320,39 @@ impl<'a> Learner<'a> {
                 reason: "it is known for `Target::sign` and `Target::clusters`",
             }),
         }
+    }
+
+    /// The least width whose features separate the learner's samples, in the limit.
+    ///
+    /// ```
+    /// use gep::learning::{Learner, Loss, Target};
+    /// use gep::{activation::tanh, setting::{Data, RandomFeatures}};
+    ///
+    /// // Random labels need half as many features as there are samples.
+    /// let features = RandomFeatures::new(Data::gaussian(501, 100)?, 100)?;
+    /// let learner = Learner::new(&features, tanh, Loss::Hinge, Target::sign().flipped(0.5))?;
+    /// assert_eq!(learner.separating_width()?, 251);
+    /// # Ok::<(), gep::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The model is linear; no width is enough; or as for [`separability_threshold`](Self::separability_threshold).
+    pub fn separating_width(&self) -> Result<usize> {
+        let samples = self.problem.samples;
+        let separates = |width| Ok::<_, Error>(self.with_width(width)?.separability_threshold()? >= samples as f64);
+
+        // As many features as samples separate any labels, unless they span too few dimensions.
+        if !separates(samples)? {
+            let reason = "they span too few dimensions at any width; σ needs a nonlinear part";
+            return Err(Error::Unsupported { request: "separating these labels with these features", reason });
+        }
+        let mut too_narrow = 0;
+        let mut enough = samples;
+        while enough - too_narrow > 1 {
+            let middle = too_narrow.midpoint(enough);
+            if separates(middle)? { enough = middle } else { too_narrow = middle }
+        }
+        Ok(enough)
     }
 }

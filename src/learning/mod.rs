@@ -6,7 +6,7 @@
 //! |---|---|
 //! | What happens as all dimensions grow? | [`Learner::limit`] |
 //! | What will I see at my own dimensions, or on my own rows? | [`Learner::predict`] |
-//! | What does one real fit do? | [`Learner::simulate`] |
+//! | What do real fits do? | [`Learner::simulate`] for one, [`Learner::mean_of_fits`] for many |
 //!
 //! [`Ridge`] is a short form for a linear target, which also splits the error into bias and variance.
 
@@ -17,6 +17,7 @@ mod fit;
 mod given;
 mod learner;
 mod loss;
+mod mean_errors;
 mod prediction;
 mod problem;
 mod ridge;
@@ -29,6 +30,7 @@ pub use architecture::Architecture;
 pub use errors::Errors;
 pub use learner::Learner;
 pub use loss::Loss;
+pub use mean_errors::MeanErrors;
 pub use prediction::Prediction;
 pub use ridge::{Ridge, Risk};
 pub use target::Target;

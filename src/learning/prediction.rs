@@ -5,8 +5,7 @@ use std::sync::Arc;
 use rand::Rng;
 
 use super::problem::{Problem, Sigma};
-use super::samples::TEST_SAMPLES;
-use super::{Learner, Loss, simulate};
+use super::{Learner, Loss, samples, simulate};
 use crate::error::Result;
 
 /// The test error of a learner at one penalty. [`check`](crate::check()) compares it with the mean of real fits.
@@ -64,16 +63,8 @@ impl Prediction<'_> {
         Ok(simulate::errors(&Problem { sigma, ..self.problem.clone() }, self.penalty, rng)?.test_error())
     }
 
-    /// The number of entries in the features of one fit.
     pub(crate) fn footprint(&self) -> usize {
-        self.problem.samples.saturating_add(TEST_SAMPLES).saturating_mul(self.columns())
-    }
-
-    fn columns(&self) -> usize {
-        match self.problem.sigma {
-            None => self.problem.data.inputs(),
-            Some(_) => self.problem.width.unwrap_or(self.problem.samples.saturating_add(TEST_SAMPLES)),
-        }
+        samples::footprint(&self.problem)
     }
 
     /// Roughly the multiplications of one fit: for its features, and for the linear systems that its loss needs.
@@ -83,8 +74,9 @@ impl Prediction<'_> {
         const PER_VALUE: f64 = 100.0;
 
         let systems = if self.problem.loss == Loss::Square { 1.0 } else { STEPS };
-        let shorter = self.problem.samples.min(self.columns()) as f64;
-        let of_system = 0.5 * self.problem.samples as f64 * self.columns() as f64 * shorter;
+        let columns = samples::columns(&self.problem);
+        let shorter = self.problem.samples.min(columns) as f64;
+        let of_system = 0.5 * self.problem.samples as f64 * columns as f64 * shorter;
         self.footprint() as f64 * (self.problem.data.inputs() as f64 + PER_VALUE) + systems * of_system
     }
 }

@@ -9,11 +9,11 @@ use super::target::Kind;
 use crate::ensemble::gaussian_matrix;
 use crate::error::{self, Error, Result};
 use crate::linalg::{self, product};
-use crate::setting::{cross_kernel, expected_kernel, into_images};
+use crate::setting::{Layer, Network, cross_kernel, expected_kernel, into_images};
 use crate::sigma::SyncBatch;
 
 /// The fresh samples on which errors are measured. A mean of this many normal squares is good to about 3%.
-pub(super) const TEST_SAMPLES: usize = 2000;
+const TEST_SAMPLES: usize = 2000;
 
 /// Some samples, one a row.
 pub(super) struct Samples {
@@ -33,6 +33,29 @@ impl Split<Samples> {
     pub(super) fn unzip(self) -> (Split<Array2<f64>>, Split<Array2<f64>>) {
         let rows = Split { training: self.training.rows, test: self.test.rows };
         (rows, Split { training: self.training.labels, test: self.test.labels })
+    }
+}
+
+/// The number of entries in the widest layer of one fit's features.
+pub(super) fn footprint(problem: &Problem) -> usize {
+    let hidden = problem.network.iter().flat_map(|network| network.hidden()).map(|layer| layer.width);
+    all_samples(problem).saturating_mul(hidden.fold(columns(problem), usize::max))
+}
+
+/// The numbers that one fit holds for each sample's features.
+pub(super) fn columns(problem: &Problem) -> usize {
+    match problem.sigma {
+        None => problem.data.inputs(),
+        Some(_) => problem.width.unwrap_or(all_samples(problem)),
+    }
+}
+
+/// The training and the test samples of one fit together.
+fn all_samples(problem: &Problem) -> usize {
+    match (&problem.test_set, problem.data.rows()) {
+        (Some(set), _) => problem.samples + set.rows.nrows(),
+        (None, Some(rows)) => rows.nrows(),
+        (None, None) => problem.samples.saturating_add(TEST_SAMPLES),
     }
 }
 
@@ -148,10 +171,34 @@ pub(super) fn features<R: Rng + ?Sized>(
     let Some(network) = &problem.network else { return last_layer(&*sigma.0, problem.width, rows, rng) };
 
     let all = linalg::copy(&concatenate![Axis(0), rows.training, rows.test])?;
-    let hidden = network.hidden_outputs(&*sigma.0, all, rng)? * network.last().weight_variance.sqrt();
-    let (training, test) = hidden.view().split_at(Axis(0), problem.samples);
-    let rows = Split { training: training.to_owned(), test: test.to_owned() };
-    last_layer(network.last().sigma(&*sigma.0), problem.width, rows, rng)
+    let split = |all: Array2<f64>| {
+        let (training, test) = all.view().split_at(Axis(0), problem.samples);
+        Split { training: training.to_owned(), test: test.to_owned() }
+    };
+    let last = network.last();
+    if last.bias_variance > 0.0 || last.has_phase {
+        return Ok(split(biased_features(network, &*sigma.0, problem.width, all, rng)?));
+    }
+    let hidden = network.hidden_outputs(&*sigma.0, all, rng)? * last.weight_variance.sqrt();
+    last_layer(last.sigma(&*sigma.0), problem.width, split(hidden), rng)
+}
+
+/// The features of a network whose last layer has a bias. Under the fit's readout, that layer is a hidden one.
+fn biased_features<R: Rng + ?Sized>(
+    network: &Network,
+    sigma: SyncBatch,
+    width: Option<usize>,
+    rows: Array2<f64>,
+    rng: &mut R,
+) -> Result<Array2<f64>> {
+    let width = width.ok_or(Error::Unsupported {
+        request: "an infinite width for a last layer with a bias",
+        reason: "its expected kernel is not computed; use a large width",
+    })?;
+    let mut with_readout = network.clone();
+    with_readout.layers[network.depth() - 1].width = width;
+    with_readout.layers.push(Layer::new(1));
+    Ok(with_readout.hidden_outputs(sigma, rows, rng)? / (width as f64).sqrt())
 }
 
 /// Plain random features of some rows.

@@ -3,14 +3,14 @@
 //! The test labels are drawn without a link's noise and without flips. Their effect on the error is known exactly, and
 //! is added instead.
 
-use ndarray::{ArrayView1, Axis, Zip, concatenate};
+use ndarray::{Array2, ArrayView1, Axis, Zip, concatenate};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
 use super::errors::Column;
 use super::fit::{Objective, fit};
 use super::problem::Problem;
-use super::target::{Kind, are_signs};
+use super::target::{Kind, are_classes, are_signs};
 use super::{Errors, Loss, Risk, Target, samples};
 use crate::error::{self, Result};
 
@@ -50,7 +50,20 @@ pub(super) fn errors<R: Rng + ?Sized>(problem: &Problem, penalty: f64, rng: &mut
         }
         _ => problem.target.excess_of_signs(errors.test_error()),
     };
-    Ok(errors.with_excess_error(excess_error))
+    let has_classes = are_classes(&labels) && are_classes(&clean.test);
+    Ok(errors
+        .with_excess_error(excess_error)
+        .with_argmax_error(has_classes.then(|| argmax_error(&clean.test, &on_test))))
+}
+
+/// The chance that a random one of a row's largest predictions has the label −1.
+fn argmax_error(labels: &Array2<f64>, predictions: &Array2<f64>) -> f64 {
+    let wrong = Zip::from(labels.rows()).and(predictions.rows()).fold(0.0, |sum, labels, predictions| {
+        let largest = predictions.fold(f64::NEG_INFINITY, |largest, &prediction| largest.max(prediction));
+        let tied = labels.iter().zip(predictions).filter(|&(_, &prediction)| prediction == largest);
+        sum + tied.clone().filter(|&(&label, _)| label < 0.0).count() as f64 / tied.count() as f64
+    });
+    wrong / labels.nrows() as f64
 }
 
 /// The errors of a ridge regression, split in two. It is linear in the labels, so signal and noise are fitted apart.

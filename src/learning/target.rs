@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayRef, Axis, Dimension, Ix2};
+use ndarray::{Array2, ArrayRef, ArrayView1, Axis, Dimension, Ix2};
 
 use super::Loss;
 use crate::error::{self, Error, Result};
@@ -234,6 +234,12 @@ pub(super) fn label_columns<T: Copy + Into<f64>, D: Dimension>(labels: &ArrayRef
 /// Whether all the labels are ±1.
 pub(super) fn are_signs(labels: &Array2<f64>) -> bool {
     labels.iter().all(|label| label.abs() == 1.0)
+}
+
+/// Whether several columns of ±1 mark one class in each row.
+pub(super) fn are_classes(labels: &Array2<f64>) -> bool {
+    let has_one_class = |row: ArrayView1<f64>| row.iter().filter(|&&label| label == 1.0).count() == 1;
+    labels.ncols() > 1 && are_signs(labels) && labels.rows().into_iter().all(has_one_class)
 }
 
 /// Refuses labels other than ±1 for a loss that needs those.

@@ -5,7 +5,7 @@ pub mod cases;
 
 use cases::{Case, Sizes, between, power_law};
 use gep::activation::{abs, relu, tanh};
-use gep::learning::{Errors, Learner, Loss, Ridge, Target};
+use gep::learning::{Errors, Learner, Loss, MeanErrors, Ridge, Target};
 use gep::ndarray::{Array2, array};
 use gep::prelude::*;
 use gep::rand::RngExt;
@@ -172,8 +172,50 @@ proptest! {
 }
 
 fn real_mean(learner: &Learner, penalty: f64, fits: usize, part: fn(&Errors) -> f64) -> Estimate {
-    let mut rng = rng(1);
-    Estimate::from_draws((0..fits).map(|_| part(&learner.simulate(penalty, &mut rng).unwrap())))
+    Estimate::from_draws(learner.mean_of_fits(penalty, fits, &mut rng(1)).unwrap().fits().iter().map(part))
+}
+
+#[test]
+fn a_mean_of_fits_depends_on_the_seed_and_not_on_the_threads() {
+    for loss in LOSSES {
+        let learner = Learner::new(&white(150, 30, 140), tanh, loss, Target::sign().flipped(0.1)).unwrap();
+        let mean = |threads, seed| on_threads(threads, || learner.mean_of_fits(0.1, 6, &mut rng(seed)).unwrap());
+        assert_eq!(mean(1, 1), mean(3, 1));
+        assert_ne!(mean(1, 1), mean(1, 2));
+    }
+}
+
+#[test]
+fn a_mean_of_fits_has_the_exact_errors_of_least_squares() {
+    // With n = 41 normal samples of d = 10 inputs, the noise adds d/(n − d − 1), and leaves (n − d)/n in the residuals.
+    let target = Target::linear().noise_variance(1.0);
+    let learner = Learner::linear(&Data::gaussian(41, 10).unwrap(), Loss::Square, target).unwrap();
+    let mean = learner.mean_of_fits(0.0, 300, &mut rng(1)).unwrap();
+    assert_agrees(mean.test_error(), 4.0 / 3.0);
+    assert_agrees(mean.excess_error().unwrap(), 1.0 / 3.0);
+    assert_agrees(mean.training_error(), 31.0 / 41.0);
+    assert_agrees(mean.training_loss(), 15.5 / 41.0);
+    assert!(!agrees(mean.test_error(), 1.45));
+    assert_eq!((mean.fits().len(), mean.misclassification(), mean.argmax_error()), (300, None, None));
+
+    fails!(learner.mean_of_fits(0.0, 0, &mut rng(1)), Error::Empty { .. });
+    fails!(learner.mean_of_fits(0.0, MeanErrors::MAX_FITS + 1, &mut rng(1)), Error::LimitExceeded { .. });
+    fails!(learner.mean_of_fits(-1.0, 2, &mut rng(1)), Error::InvalidParameter { .. });
+}
+
+#[test]
+fn the_separating_width_is_the_least_that_reaches_the_samples() {
+    let learner = |sigma: fn(f64) -> f64, samples, flips| {
+        Learner::new(&white(samples, 50, 10), sigma, Loss::Hinge, Target::sign().flipped(flips)).unwrap()
+    };
+    for (samples, flips) in [(40, 0.0), (300, 0.0), (5000, 0.1)] {
+        let learner = learner(relu, samples, flips);
+        let width = learner.separating_width().unwrap();
+        let threshold = |width| learner.with_width(width).unwrap().separability_threshold().unwrap();
+        assert!(threshold(width - 1) < samples as f64 && samples as f64 <= threshold(width));
+    }
+    assert_eq!(learner(relu, 1, 0.0).separating_width().unwrap(), 1);
+    fails!(learner(|x| x, 300, 0.5).separating_width(), Error::Unsupported { .. });
 }
 
 /// Whether a mean of real fits is within 7% of a prediction, up to four standard errors. From 16 fits, a true promise

@@ -4,7 +4,7 @@ use gep::activation::{erf, relu, tanh};
 use gep::learning::{Errors, Learner, Loss, Target};
 use gep::ndarray::{Array1, Array2, ArrayRef2, Axis, ShapeBuilder, concatenate, s};
 use gep::rand::RngExt;
-use gep::setting::{Data, RandomFeatures};
+use gep::setting::{Data, Layer, Network, RandomFeatures};
 use gep::{Error, Estimate};
 use rand_distr::StandardNormal;
 
@@ -83,8 +83,7 @@ fn reference_cases(kind: &str) -> Vec<serde_json::Value> {
 }
 
 fn mean_of_fits(learner: &Learner, penalty: f64, fits: usize, of: fn(&Errors) -> f64) -> Estimate {
-    let mut rng = rng(1);
-    Estimate::from_draws((0..fits).map(|_| of(&learner.simulate(penalty, &mut rng).unwrap())))
+    Estimate::from_draws(learner.mean_of_fits(penalty, fits, &mut rng(1)).unwrap().fits().iter().map(of))
 }
 
 /// Within the promised share of the real fits, plus three standard errors. A prediction that is off by the whole promise
@@ -244,11 +243,75 @@ fn the_share_of_wrong_signs_is_that_of_real_fits() {
 #[test]
 fn the_best_penalty_beats_its_neighbours() {
     let learner = Samples::normal(80, 20, 1).learner(tanh, 70);
-    for learner in [Samples::normal(50, 20, 2).testing(&learner), learner.with_samples(40).unwrap()] {
+    for learner in [learner.with_samples(40).unwrap(), learner] {
         let best = learner.best_penalty().unwrap();
         let error = |factor: f64| learner.predict(factor * best).unwrap().test_error();
         assert!([0.3, 0.9, 1.1, 10.0].iter().all(|&factor| error(factor) > error(1.0)));
+        assert_eq!(Samples::normal(50, 20, 2).testing(&learner).best_penalty().unwrap(), best);
     }
+}
+
+#[test]
+fn real_fits_of_classes_have_an_argmax_error() {
+    // On the rows of an identity matrix, a fit predicts for each class a rising function of its own input.
+    let signs = |classes: &[usize]| {
+        Array2::from_shape_fn((classes.len(), 3), |(row, column)| if classes[row] == column { 1.0 } else { -1.0 })
+    };
+    let training = Samples { rows: Array2::eye(3), labels: signs(&[0, 1, 2]) };
+    let rows = Samples::normal(200, 3, 1).rows;
+    let classes: Vec<usize> = (0..200).map(|row| row % 3).collect();
+    let is_beaten = |row: usize| rows.row(row).iter().any(|&input| input > rows[[row, classes[row]]]);
+    let expected = (0..200).filter(|&row| is_beaten(row)).count() as f64 / 200.0;
+
+    let test = Samples { rows, labels: signs(&classes) };
+    let error = |test: &Samples| test.testing(&training.linear()).simulate(0.1, &mut rng(1)).unwrap().argmax_error();
+    assert_eq!(error(&test), Some(expected));
+    let tested = test.testing(&training.linear());
+    close(tested.mean_of_fits(0.1, 2, &mut rng(1)).unwrap().argmax_error().unwrap().value, expected, 1e-15);
+    assert_eq!(tested.predict(0.1).unwrap().argmax_error(), None);
+
+    // Rows of 0 tie all three classes. Labels with two +1 in a row are no classes.
+    close(error(&Samples { rows: Array2::zeros((1, 3)), labels: signs(&[0]) }).unwrap(), 2.0 / 3.0, 1e-15);
+    assert_eq!(error(&test.relabelled(&-&test.labels)), None);
+}
+
+#[test]
+fn a_network_on_given_rows_has_real_fits_and_no_prediction() {
+    let training = Samples::normal(80, 10, 1);
+    let test = Samples::normal(100, 10, 2);
+    let learner = |layers: &[Layer]| {
+        let network = Network::new(Data::from_rows(&training.rows).unwrap(), layers.to_vec()).unwrap();
+        test.testing(&Learner::new(&network, relu, Loss::Square, Target::given(&training.labels).unwrap()).unwrap())
+    };
+    let holds = |learner: &Learner, plain: &Learner| {
+        keeps_promise(
+            plain.predict(0.1).unwrap().test_error(),
+            mean_of_fits(learner, 0.1, 60, Errors::test_error),
+            0.02,
+        )
+    };
+
+    // A wide linear layer all but keeps the rows' inner products.
+    let deep = learner(&[Layer::new(1000).activation(|x| x), Layer::new(10)]).with_width(200).unwrap();
+    let plain = test.testing(&training.learner(relu, 200));
+    assert!(holds(&deep, &plain));
+    fails!(deep.predict(0.1), Error::Unsupported { .. });
+    fails!(deep.limit(0.1), Error::Unsupported { .. });
+    fails!(deep.best_penalty(), Error::Unsupported { .. });
+
+    // A bias is one more input, which is the same in every row.
+    let with_constant = |samples: &Samples| {
+        let constant = Array2::from_elem((samples.rows.nrows(), 1), (11.0_f64 * 30.0).sqrt());
+        let rows = concatenate![Axis(1), &samples.rows * 1.1_f64.sqrt(), constant];
+        Samples { rows, labels: samples.labels.clone() }
+    };
+    let biased = learner(&[Layer::new(10).bias_variance(30.0)]).with_width(200).unwrap();
+    let twin = with_constant(&test).testing(&with_constant(&training).learner(relu, 200));
+    let [real, expected, unbiased] =
+        [&biased, &twin, &plain].map(|learner| mean_of_fits(learner, 0.1, 60, Errors::test_error));
+    let distance = |other: Estimate| (real.value - other.value).abs() / real.standard_error.hypot(other.standard_error);
+    assert!(distance(expected) < 4.0 && distance(unbiased) > 4.0, "{real}, {expected}, {unbiased}");
+    fails!(biased.with_infinite_width().unwrap().simulate(0.1, &mut rng(1)), Error::Unsupported { .. });
 }
 
 #[test]

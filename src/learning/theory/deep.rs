@@ -23,9 +23,6 @@ impl Stack {
 
     pub(super) fn new(network: &Network, sigma: SyncBatch) -> Result<Self> {
         let refuse = |reason| Err(Error::Unsupported { request: "a learner on this network", reason });
-        if network.data.rows().is_some() {
-            return refuse("given rows have a theory for one plain layer only");
-        }
 
         let mut layers = Vec::new();
         let mut variance = network.data.mean_square();
