@@ -252,6 +252,21 @@ fn the_best_penalty_beats_its_neighbours() {
 }
 
 #[test]
+fn the_left_out_error_is_smooth_in_the_penalty() {
+    // A kink, as where a correction sets in, can make a false minimum. It shows in the third differences.
+    let samples = Samples::normal(150, 10, 1);
+    for width in [100, 250, 400] {
+        let learner = samples.learner(relu, width);
+        let error = |step: i32| learner.predict(1.05_f64.powi(-step)).ok().map(|errors| errors.test_error().ln());
+        let logs: Vec<f64> = (0..120).map_while(error).collect();
+        assert!(logs.len() > 40);
+        for four in logs.windows(4) {
+            close(four[3] - four[0], 3.0 * (four[2] - four[1]), 3e-5);
+        }
+    }
+}
+
+#[test]
 fn real_fits_of_classes_have_an_argmax_error() {
     // On the rows of an identity matrix, a fit predicts for each class a rising function of its own input.
     let signs = |classes: &[usize]| {

@@ -27,10 +27,7 @@ use crate::roots;
 
 /// ln u lies within this distance of 0. Beyond it the leverages are all 1, or proportional to τ.
 const LOG_REACH: f64 = 40.0;
-/// A factor whose logarithm is below this is no better than the terms after it, and is left out. It fades in up to twice
-/// this, so that the error stays continuous in the penalty.
-const LEAST_SHIFT: f64 = 0.025;
-/// Beyond this logarithm the terms after it matter too.
+/// Where the factor's logarithm is larger than this, the terms after it matter too.
 const MOST_SHIFT: f64 = 0.15;
 
 /// The weight h²/(τ·mean(h)²) with which each row's residual is chased.
@@ -65,8 +62,7 @@ impl Shift {
     /// The factor on the error, unless it is too far from 1 to be trusted.
     pub(super) fn factor(&self) -> Result<f64> {
         let of_width = 1.0 - self.width_share + ratio(self.width_share, self.leverage);
-        let shift = ((1.0 + self.of_chasing) * of_width).ln();
-        let fade = (shift.abs() / LEAST_SHIFT - 1.0).clamp(0.0, 1.0);
-        if shift.abs() <= MOST_SHIFT { Ok((fade * shift).exp()) } else { Err(Error::UnevenRows) }
+        let factor = (1.0 + self.of_chasing) * of_width;
+        if factor.ln().abs() <= MOST_SHIFT { Ok(factor) } else { Err(Error::UnevenRows) }
     }
 }
