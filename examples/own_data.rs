@@ -11,7 +11,7 @@ mod npy;
 
 use std::process::ExitCode;
 
-use gep::ndarray::{Array2, Axis};
+use gep::ndarray::Array2;
 use gep::setting::{Data, RandomFeatures, Scaling};
 use gep::{activation::relu, plot, prelude::*, rand::RngExt, rand::rngs::ChaCha8Rng};
 use npy::{Result, read};

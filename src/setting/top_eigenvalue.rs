@@ -12,9 +12,9 @@ use crate::linalg;
 use crate::spectrum::Spectrum;
 use crate::tracy_widom::TracyWidom;
 
-/// Draws that are skewed beyond this have a heavier tail than Tracy and Widom's law, whose skewness is 0.29. The excess
-/// is four standard errors for the default number of draws.
-const HEAVY_SKEWNESS: f64 = 0.7;
+/// Draws that are skewed this much more than Tracy and Widom's law have a heavier tail. It is four standard errors for the
+/// default number of draws, and grows as the standard error does for fewer.
+const EXCESS_SKEWNESS: f64 = 0.4;
 /// Fewer draws say next to nothing about the spread.
 const LEAST_DRAWS: usize = 10;
 
@@ -93,12 +93,12 @@ impl TopEigenvalue {
             });
         }
         let skewness = Estimate::from_draws(tops.iter().map(|top| ((top - mean.value) / deviation).powi(3))).value;
-        if skewness > HEAVY_SKEWNESS {
+        let law = TracyWidom::new(1)?;
+        if skewness > law.skewness() + EXCESS_SKEWNESS * (Self::DRAWS as f64 / draws as f64).max(1.0).sqrt() {
             tops.sort_by(f64::total_cmp);
             return Ok(Self { shape: Shape::Drawn(tops.into()) });
         }
 
-        let law = TracyWidom::new(1)?;
         let scale = deviation / law.standard_deviation();
         Self::new(mean.value - scale * law.mean(), scale)
     }

@@ -9,7 +9,7 @@ mod laws;
 
 use gep::activation::{abs, relu, sigmoid, tanh};
 use gep::prelude::*;
-use gep::rand::Rng;
+use gep::rand::{Rng, RngExt};
 use gep::setting::{Data, InnerProductKernel, Inputs, Invariant, RandomFeatures, TopEigenvalue};
 use gep::{Entries, Error, Goe, TracyWidom, Wigner};
 
@@ -204,6 +204,18 @@ fn a_few_huge_draws_do_not_spoil_the_calibration() {
             assert!(top.p_value(top.quantile(0.95).next_up()) <= 0.05 + 1e-9);
         }
     }
+}
+
+#[test]
+fn few_draws_of_light_noise_seldom_lose_their_power() {
+    // A skewness four standard errors out takes one far draw. At a rate of 0.3%, over 5 in 300 has a chance of 3e-4.
+    let mut rng = rng(1);
+    let mut is_ranked = || {
+        let draws = rng.random_range(10..100);
+        TopEigenvalue::calibrate(&Goe::new(30).unwrap(), |x| x, draws, &mut rng).unwrap().p_value(10.0) > 1e-6
+    };
+    let ranked = (0..300).filter(|_| is_ranked()).count();
+    assert!(ranked <= 5, "{ranked} of 300");
 }
 
 #[test]

@@ -347,3 +347,17 @@ fn the_rounding_in_a_saturated_derivative_is_not_resolved() {
     assert!(rounded.ks_distance(&exact) < 1e-7);
     assert!(rounded_calls < 2 * exact_calls, "{rounded_calls} calls against {exact_calls}");
 }
+
+#[test]
+fn a_guarded_pole_of_the_derivative_changes_nothing() {
+    let network = Network::new(Data::gaussian(300, 400).unwrap(), [Layer::new(500)]).unwrap();
+    let mean = |guard: f64| {
+        let tangent = network.tangent_kernel(move |x| 0.8 * x.abs().max(guard).powf(-0.2), Layer::new(1)).unwrap();
+        tangent.equivalent_model(|x| x.signum() * x.abs().powf(0.8)).unwrap().law().mean()
+    };
+    // The mean is E σ² + E σ′², and E|x|ᵖ = 2^(p/2)·Γ((p + 1)/2)/√π.
+    let moment = |p: f64| 2.0_f64.powf(0.5 * p) * libm::tgamma(0.5 * (p + 1.0)) / std::f64::consts::PI.sqrt();
+    for guard in [0.0, 1e-25, 1e-300] {
+        close(mean(guard), moment(1.6) + 0.64 * moment(-0.4), 1e-6);
+    }
+}

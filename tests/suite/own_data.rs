@@ -126,5 +126,5 @@ fn scaling_leaves_constant_columns_at_zero_and_refuses_bad_rows() {
     fails!(scaling.apply(&array![[1_u8]]), Error::SizeMismatch { .. });
     fails!(scaling.apply(&array![[1.0, f64::NAN]]), Error::NonFiniteEntry { .. });
     fails!(Scaling::overall(&array![[f64::MAX], [f64::MIN]]), Error::Overflow { .. });
-    fails!(Scaling::overall(&Array2::<f32>::zeros((0, 3))), Error::InvalidParameter { .. });
+    fails!(Scaling::overall(&Array2::<f32>::zeros((0, 3))), Error::Empty { .. });
 }

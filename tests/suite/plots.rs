@@ -271,5 +271,5 @@ fn given_ticks_replace_the_round_ones() {
     assert_eq!(numbers, [1.0, 3.0, 37.0]);
 
     fails!(chart().x_ticks(&[f64::NAN]).validate(), Error::InvalidParameter { .. });
-    fails!(chart().y_ticks(&[20.0; 101]).validate(), Error::InvalidParameter { .. });
+    fails!(chart().y_ticks(&[20.0; 101]).validate(), Error::LimitExceeded { .. });
 }

@@ -45,9 +45,12 @@ impl Layer {
         Self { width, weight_variance: 1.0, bias_variance: 0.0, has_phase: false, activation: None, derivative: None }
     }
 
-    /// A layer at the edge of chaos, whose preactivations keep the `variance` q from layer to layer.
+    /// A layer at the edge of chaos, for which the `variance` q of the preactivations is a fixed point.
     ///
     /// For h of that variance, w = 1/E σ′(h)² and b = q − w·E σ(h)². The network still applies the σ that a call gives it.
+    ///
+    /// The fixed point attracts under tanh, but not under ReLU, and under GELU it repels. So start at q: on data of mean
+    /// square 1, let the first layer be `Layer::new(width).weight_variance(q)`.
     ///
     /// ```
     /// use gep::{activation::{relu, step}, setting::Layer};

@@ -126,7 +126,11 @@ impl Kind {
 /// On a saturated neuron, a derivative such as 1 − tanh² is a staircase of rounding errors. Beside its own tiny values,
 /// each step would be a jump to locate. The constant is twice the slopes, so that it cancels none.
 fn lift(derivative: SyncBatch, offset: f64, deviation: f64) -> f64 {
-    let lifts = [0.0, -deviation, deviation, offset].map(|x| 2.0 * derivative.at(x).abs());
+    /// Slopes are read at this odd share of a deviation from 0 and from the offset, since a round point may be a pole.
+    const ASIDE: f64 = 0.37;
+
+    let aside = ASIDE * deviation;
+    let lifts = [aside.min(ASIDE), -aside, aside, offset + aside].map(|x| 2.0 * derivative.at(x).abs());
     lifts.into_iter().filter(|lift| lift.is_finite()).fold(0.0, f64::max)
 }
 
@@ -149,13 +153,14 @@ pub(super) fn check_derivative(sigma: SyncBatch, derivative: SyncBatch, deviatio
     let mut measured = Vec::new();
     let mut claimed = Vec::new();
     for centre in CENTRES {
+        // Near 0 the sum rounds to 0 itself, where a derivative with a pole may have been given any value.
+        let input =
+            |xi: f64| Some(centre * deviation + width * xi).filter(|&x| x != 0.0).unwrap_or(f64::EPSILON * width);
         let of = |function: SyncBatch| {
-            let shifted = |xi: f64| function.at(centre * deviation + width * xi);
-            Ok::<_, Error>(
-                Mesh::resolve(&shifted, &root_density, &Domain::bounded(EDGES.to_vec()), Norm::Square, TOLERANCE)?
-                    .nodes()
-                    .regress(),
-            )
+            let shifted = |xi: f64| function.at(input(xi));
+            let mesh =
+                Mesh::resolve(&shifted, &root_density, &Domain::bounded(EDGES.to_vec()), Norm::Square, TOLERANCE);
+            mesh.map(|mesh| mesh.nodes().regress()).map_err(|error| error.relocated(input))
         };
         measured.push(of(sigma)?.slope / width);
         claimed.push(of(derivative)?.mean);

@@ -137,7 +137,8 @@ impl Spiked {
 
     /// The law of the top of the bulk of an N × N matrix without the signal, against which a spike is tested.
     ///
-    /// It is [`Setting::top_eigenvalue`] of the noise alone. For [`Self::uncentred`], leave out the mean's outlier.
+    /// It is [`Setting::top_eigenvalue`] of the noise alone. For [`Self::uncentred`], compare it with the top of the
+    /// [`bulk`](EquivalentModel::bulk) that the noise's model leaves of a spectrum.
     ///
     /// ```
     /// use gep::{Entries, activation::relu, prelude::*, rand::rngs::ChaCha8Rng, setting::Spiked};
@@ -146,21 +147,29 @@ impl Spiked {
     /// let spiked = Spiked::new(Entries::Gaussian, Entries::Rademacher, 3.0)?;
     /// let seen = spiked.sample(relu, 300, &mut rng)?.matrix.spectrum()?.quantile(1.0);
     /// assert!(spiked.top_eigenvalue(relu, 300, &mut rng)?.p_value(seen) < 0.01);
+    /// assert!(spiked.top_eigenvalue(|x| -relu(x), 300, &mut rng).is_err());
     /// # Ok::<(), gep::Error>(())
     /// ```
     ///
     /// # Errors
     ///
-    /// The size is 0 or too large; or as for [`Setting::top_eigenvalue`].
+    /// The spike would leave at the bottom, because ϑₖ is negative; or as for [`Self::sample`] and
+    /// [`Setting::top_eigenvalue`].
     pub fn top_eigenvalue<R: Rng + ?Sized>(
         &self,
         sigma: impl Fn(f64) -> f64 + Sync,
         size: usize,
         rng: &mut R,
     ) -> Result<TopEigenvalue> {
-        let noise = Wigner::new(size, self.noise.clone())?;
-        let mean = if self.centred { noise.equivalent_model(&sigma)?.mean() } else { 0.0 };
-        noise.top_eigenvalue(|x| sigma(x) - mean, rng)
+        let Information { model, coefficient, .. } = Information::new(&sigma, &self.noise)?;
+        if coefficient < 0.0 {
+            return Err(Error::Unsupported {
+                request: "a test of the top eigenvalue under this σ",
+                reason: "its spike leaves at the bottom of the spectrum; use −σ, which negates the matrix",
+            });
+        }
+        let mean = if self.centred { model.mean() } else { 0.0 };
+        Wigner::new(size, self.noise.clone())?.top_eigenvalue(|x| sigma(x) - mean, rng)
     }
 
     /// Whether Y holds σ's mean, which takes the all-ones direction for an outlier of its own.
