@@ -88,18 +88,14 @@ pub(super) fn draw<R: Rng + ?Sized>(problem: &Problem, rng: &mut R) -> Result<Sp
 
 /// Refuses a fit whose rows, weights or features are too large, before any is drawn.
 fn check_shapes(problem: &Problem) -> Result<()> {
-    let test_samples = match (&problem.test_set, problem.data.rows()) {
-        (Some(set), _) => set.rows.nrows(),
-        (None, Some(rows)) => rows.nrows() - problem.samples,
-        (None, None) => TEST_SAMPLES,
-    };
+    let test_samples = all_samples(problem) - problem.samples;
     let most_samples = problem.samples.max(test_samples);
     let mut inputs = problem.data.inputs();
     linalg::check_shape(most_samples, inputs)?;
 
     // Both sets pass through the hidden layers together.
     if let Some(network) = &problem.network {
-        network.check_shapes(network.hidden(), problem.samples + test_samples)?;
+        network.check_shapes(network.hidden(), all_samples(problem))?;
         inputs = network.hidden().last().map_or(inputs, |layer| layer.width);
     }
 
