@@ -46,6 +46,13 @@ fn columns_per_job(columns: usize) -> usize {
     (columns / 4).next_multiple_of(16).clamp(64, 256)
 }
 
+/// Runs a job of many short parallel steps, inside the pool if it is `large` enough to have any.
+///
+/// From outside, each step would wake the pool's threads and then the caller, which can take longer than the step.
+pub(crate) fn in_pool_if<T: Send>(large: bool, job: impl FnOnce() -> T + Send) -> T {
+    if large { rayon::scope(|_| job()) } else { job() }
+}
+
 /// Runs two jobs, on two threads if they are `large` enough to repay that.
 fn join_if<A: Send, B: Send>(
     large: bool,

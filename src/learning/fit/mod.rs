@@ -64,7 +64,8 @@ pub(super) fn fit(features: &Array2<f64>, labels: &Array2<f64>, objective: Objec
     let scaled_penalty = objective.penalty / design.unit() / design.unit();
     let penalty = scaled_penalty.min(LARGEST_PENALTY);
 
-    let mut fit = match gradients::fit(&design, labels, objective.loss, penalty) {
+    let is_large = features.nrows() > linalg::job_rows(features);
+    let mut fit = match linalg::in_pool_if(is_large, || gradients::fit(&design, labels, objective.loss, penalty)) {
         Some(fit) => fit,
         None => by_linear_systems(&design, labels, objective.loss, penalty)?,
     };

@@ -58,7 +58,7 @@ impl Given {
     /// Does the costly work that is still missing, unless the loss has no prediction that could use it.
     pub(super) fn prepared(self, problem: &Problem) -> Result<Self> {
         if matches!(problem.loss, Loss::Square) {
-            self.test(problem, self.training(problem)?)?;
+            linalg::in_pool_if(problem.sigma.is_some(), || self.test(problem, self.training(problem)?))?;
         }
         Ok(self)
     }
@@ -79,7 +79,7 @@ impl Given {
         let solution = Solution::new(training, problem, penalty);
         solution.refuse_lost_modes(penalty)?;
         let tested = match self.test(problem, training)? {
-            Some(test) => test.errors(&solution),
+            Some(test) => linalg::in_pool_if(training.pilot.is_some(), || test.errors(&solution)),
             None => solution.on_other_rows(),
         };
         let tested = tested.map_err(|error| refusal::blame_mean(error, problem))?;

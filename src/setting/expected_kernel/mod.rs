@@ -35,6 +35,10 @@ type Sigma<'a> = &'a (dyn Fn(f64) -> f64 + Sync);
 /// Φ for the rows of `data`.
 pub(crate) fn expected_kernel(data: &Array2<f64>, sigma: &(dyn Fn(f64) -> f64 + Sync)) -> Result<Symmetric> {
     linalg::check_shape(data.nrows(), data.nrows())?;
+    linalg::in_pool_if(data.nrows() > JOB_ROWS, || from_cosines(data, sigma))
+}
+
+fn from_cosines(data: &Array2<f64>, sigma: Sigma) -> Result<Symmetric> {
     let rows = Rows::new(data)?;
     let mut kernel = linalg::lower_gram(1.0, rows.directions.view())?;
 
