@@ -120,7 +120,7 @@ pub enum Error {
     /// The mean of given rows is so large that the errors of a fit on their features cannot be predicted.
     #[error(
         "the rows' mean holds {:.0}% of their energy, so that a few features decide this fit and its error cannot be \
-         predicted; centre and scale the rows with `Scaling`, or use `simulate`", 100.0 * .share
+         predicted; centre the rows and scale them with `Scaling`, or use `simulate`", 100.0 * .share
     )]
     UncentredRows { share: f64 },
 
